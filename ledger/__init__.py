@@ -1,0 +1,107 @@
+"""A content-addressed evidence ledger for agent and benchmark runs.
+
+The names in `__all__` are the whole public interface. Each is imported on first use, so that a
+harness which only records never loads the verifier, nor a verifier the recorder.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ledger.audit.difference import Change, diff
+    from ledger.audit.evidence import Evidence, open
+    from ledger.audit.report import Report
+    from ledger.audit.unpacking import extract, sign
+    from ledger.audit.verification import verify
+    from ledger.bundle.packing import pack
+    from ledger.core.errors import InputError, LedgerError, LimitError, UsageError, VerificationError
+    from ledger.core.findings import Finding
+    from ledger.core.keys import PrivateKey, PublicKey, Signer, keygen
+    from ledger.core.limits import Limits
+    from ledger.core.records import Extension
+    from ledger.manifests.seal import Signed
+    from ledger.manifests.signing import manifest
+    from ledger.receipts.attempt import Attempt, Call
+    from ledger.receipts.grading import Grading
+    from ledger.receipts.plan import Cell, Plan, System, Task
+    from ledger.receipts.recorded import Event, RecordedAttempt
+    from ledger.receipts.run import Run
+    from ledger.receipts.scoring import Component, Scoring
+    from ledger.receipts.sealing import seal
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Attempt",
+    "Call",
+    "Cell",
+    "Change",
+    "Component",
+    "Event",
+    "Evidence",
+    "Extension",
+    "Finding",
+    "Grading",
+    "InputError",
+    "LedgerError",
+    "LimitError",
+    "Limits",
+    "Plan",
+    "PrivateKey",
+    "PublicKey",
+    "RecordedAttempt",
+    "Report",
+    "Run",
+    "Scoring",
+    "Signed",
+    "Signer",
+    "System",
+    "Task",
+    "UsageError",
+    "VerificationError",
+    "diff",
+    "extract",
+    "keygen",
+    "manifest",
+    "open",
+    "pack",
+    "seal",
+    "sign",
+    "verify",
+]
+
+_HOMES = {
+    "audit.difference": ("Change", "diff"),
+    "audit.evidence": ("Evidence", "open"),
+    "audit.report": ("Report",),
+    "audit.unpacking": ("extract", "sign"),
+    "audit.verification": ("verify",),
+    "bundle.packing": ("pack",),
+    "core.errors": ("InputError", "LedgerError", "LimitError", "UsageError", "VerificationError"),
+    "core.findings": ("Finding",),
+    "core.keys": ("PrivateKey", "PublicKey", "Signer", "keygen"),
+    "core.limits": ("Limits",),
+    "core.records": ("Extension",),
+    "manifests.seal": ("Signed",),
+    "manifests.signing": ("manifest",),
+    "receipts.attempt": ("Attempt", "Call"),
+    "receipts.grading": ("Grading",),
+    "receipts.plan": ("Cell", "Plan", "System", "Task"),
+    "receipts.recorded": ("Event", "RecordedAttempt"),
+    "receipts.run": ("Run",),
+    "receipts.scoring": ("Component", "Scoring"),
+    "receipts.sealing": ("seal",),
+}
+
+if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                value = globals()[name] = getattr(import_module(f"ledger.{module}"), name)
+                return value
+        raise AttributeError(f"module 'ledger' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""What an auditor calls: recognise evidence, check it, and report."""

@@ -1,0 +1,70 @@
+"""What the auditor brings from elsewhere: whom to trust, and what was claimed."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from ledger.core.decimals import claimed_range
+from ledger.core.findings import Finding, counted, failed, note, some
+from ledger.core.keys import PublicKey
+from ledger.formats.contract import Examination
+
+
+class Expectations(msgspec.Struct, frozen=True, kw_only=True):
+    trust: frozenset[PublicKey]
+    min_signers: int
+    digest: str | None
+    score: str | None
+    plan: str | None
+    task_set: str | None
+
+    @property
+    def pin_origin(self) -> bool:
+        return bool(self.trust or self.digest)
+
+    def check(self, found: Examination) -> Iterator[Finding]:
+        if self.trust:
+            yield from self._check_signers(found)
+        if self.digest and self.digest != found.digest:
+            actual = found.digest or "no identity, since nothing valid seals it"
+            yield failed(
+                "identity-mismatch", "identity", f"expected {self.digest}; the evidence has {actual}"
+            )
+        if self.score is not None:
+            yield _check_score(self.score, found)
+        if self.plan:
+            yield _check_digest("plan", self.plan, found.facts.get("plan"))
+        if self.task_set:
+            yield _check_digest("task set", self.task_set, found.facts.get("task_set"))
+
+    def _check_signers(self, found: Examination) -> Iterator[Finding]:
+        trusted = len(self.trust.intersection(found.signers))
+        if trusted >= self.min_signers:
+            return
+        if not found.signers:
+            yield failed(
+                "signer-untrusted", "signatures", "a trusted key was given, and no valid signature is here"
+            )
+        elif not trusted:
+            message = f"signed by {some(key.id for key in found.signers)}, and by no key that you trust"
+            yield failed("signer-untrusted", "signatures", message)
+        else:
+            message = f"signed by {counted(trusted, 'trusted key')}, where {self.min_signers} are required"
+            yield failed("signer-untrusted", "signatures", message)
+
+
+def _check_score(claim: str, found: Examination) -> Finding:
+    low, high = claimed_range(claim)
+    if found.score is None:
+        return failed("claim-mismatch", "score", f"{claim} was claimed, and the evidence yields no score")
+    if not low <= found.score <= high:
+        return failed(
+            "claim-mismatch", "score", f"{claim} was claimed; the evidence gives {found.facts['score']}"
+        )
+    return note("claim-matched", "score", f"the claimed {claim} follows from the evidence, at that precision")
+
+
+def _check_digest(what: str, expected: str, actual: str | None) -> Finding:
+    if actual != expected:
+        return failed("claim-mismatch", what, f"expected {expected}; the evidence has {actual or 'none'}")
+    return note("claim-matched", what, f"the {what} is the expected one")

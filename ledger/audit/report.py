@@ -1,0 +1,29 @@
+"""The result of a verification."""
+
+from typing import Literal
+
+import msgspec
+
+from ledger.core.facts import Facts
+from ledger.core.findings import Finding
+
+Verdict = Literal["verified", "intact", "failed"]
+
+
+class Report(msgspec.Struct, frozen=True):
+    """True only when the verdict is `verified`: no check failed, and the origin is pinned."""
+
+    path: str
+    format: str
+    verdict: Verdict
+    digest: str | None
+    """The identity of the evidence, or None if it has none, as an unsealed folder does not."""
+    facts: Facts
+    findings: tuple[Finding, ...]
+    signers: tuple[str, ...]
+    """Ids of the keys whose signatures are valid, whoever holds them."""
+    trusted_signers: tuple[str, ...]
+    """Those of `signers` that the caller trusts."""
+
+    def __bool__(self) -> bool:
+        return self.verdict == "verified"

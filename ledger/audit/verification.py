@@ -1,0 +1,148 @@
+"""`verify`: recognise the format, run its checks, hold the result to the auditor's expectations."""
+
+import os
+import stat
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from ledger.audit.expectations import Expectations
+from ledger.audit.report import Report, Verdict
+from ledger.core.arguments import several
+from ledger.core.decimals import claimed_range
+from ledger.core.digests import parse_identity
+from ledger.core.durable import StrPath
+from ledger.core.errors import InputError, UsageError, VerificationError, describe_os_error
+from ledger.core.findings import failures, note
+from ledger.core.keys import PublicKeyLike, as_public_key
+from ledger.core.limits import DEFAULT_LIMITS, Limits
+from ledger.formats import readers
+from ledger.formats.contract import Examination, Reader, Subject
+from ledger.formats.documents import Documents
+from ledger.manifests.tree import Progress
+
+if TYPE_CHECKING:
+    from ledger.receipts.plan import Plan, Task
+
+_ORDER = {"failed": 0, "not-checked": 1, "note": 2}
+
+
+def verify(
+    path: StrPath,
+    *,
+    trust: PublicKeyLike | Iterable[PublicKeyLike] = (),
+    min_signers: int = 1,
+    expect: str | None = None,
+    documents: StrPath | Iterable[StrPath] = (),
+    strict: bool = False,
+    score: str | None = None,
+    plan: "Plan | StrPath | None" = None,
+    tasks: "Iterable[str | Task] | StrPath | None" = None,
+    follow_links: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress | None = None,
+) -> Report:
+    """Check a bundle, a run folder, a signed folder, or another system's evidence.
+
+    `trust` is met when `min_signers` of its keys signed. `expect` pins the identity. `documents` are
+    folders of what the evidence cites. `strict` fails whatever could not be checked. `score` (such as
+    "62%"), `plan` and `tasks` state what was claimed; the last two also take a file or a digest.
+
+    Bad evidence gives a failed `Report`. `InputError` means that no verdict could be reached.
+    """
+    expectations = expectations_from(trust, min_signers, expect, score, plan, tasks)
+    subject = Subject(
+        Path(path),
+        documents=Documents(several(documents), limits),
+        limits=limits,
+        follow_links=follow_links,
+        progress=progress,
+    )
+    return judge(os.fspath(path), examine(subject), expectations, strict=strict)
+
+
+def expectations_from(
+    trust: PublicKeyLike | Iterable[PublicKeyLike] = (),
+    min_signers: int = 1,
+    expect: str | None = None,
+    score: str | None = None,
+    plan: "Plan | StrPath | None" = None,
+    tasks: "Iterable[str | Task] | StrPath | None" = None,
+) -> Expectations:
+    """Read the caller's keys and claims, so that a mistake in them shows before any long work."""
+    keys = frozenset(map(as_public_key, several(trust)))
+    if not 1 <= min_signers <= max(len(keys), 1):
+        raise UsageError(f"{min_signers} signers cannot be required of {len(keys)} distinct trusted keys")
+    digest = None if expect is None else parse_identity(expect)
+    if expect is not None and digest is None:
+        raise UsageError(f"{expect!r} is not an identity", "an identity is sha256: and 64 hex digits")
+    if score is not None:
+        score = str(score)
+        claimed_range(score)
+    plan_digest = task_set = None
+    if plan is not None or tasks is not None:
+        from ledger.audit import claims
+
+        plan_digest = None if plan is None else claims.plan_digest(plan)
+        task_set = None if tasks is None else claims.task_set_digest(tasks)
+    return Expectations(
+        trust=keys, min_signers=min_signers, digest=digest, score=score, plan=plan_digest, task_set=task_set
+    )
+
+
+def examine(subject: Subject, how: Callable[[Subject, Examination], object] | None = None) -> Examination:
+    """Run the checks of the subject's format, or `how` in their place."""
+    try:
+        reader, name = _recognise(subject)
+        examination = Examination(name)
+        try:
+            (how or reader.examine)(subject, examination)
+        except VerificationError as error:
+            examination.findings += error.findings
+    except OSError as error:
+        raise InputError(f"cannot read {describe_os_error(error)}") from None
+    return examination
+
+
+def judge(path: str, found: Examination, expectations: Expectations, *, strict: bool) -> Report:
+    findings = list(found.findings)
+    # Damage that stopped the reader before it knew the origin is the one cause worth reporting.
+    if found.digest is not None or not failures(findings):
+        findings += expectations.check(found)
+    if strict:
+        findings = [
+            msgspec.structs.replace(f, status="failed") if f.status == "not-checked" else f for f in findings
+        ]
+    verdict: Verdict = "verified" if expectations.pin_origin else "intact"
+    if failures(findings):
+        verdict = "failed"
+        findings = [finding for finding in findings if finding.code != "claim-matched"]
+    elif verdict == "intact" and found.digest is not None:
+        how = "--trust with the signer's public key, or " if found.signers else ""
+        hint = f"pass {how}--expect with an identity that you got elsewhere"
+        findings.append(note("origin-unpinned", "origin", "anyone could have made this evidence", hint))
+    return Report(
+        path=path,
+        format=found.format,
+        verdict=verdict,
+        digest=found.digest,
+        facts=found.facts,
+        findings=tuple(sorted(findings, key=lambda finding: _ORDER[finding.status])),
+        signers=tuple(key.id for key in found.signers),
+        trusted_signers=tuple(key.id for key in found.signers if key in expectations.trust),
+    )
+
+
+def _recognise(subject: Subject) -> tuple[Reader, str]:
+    if not subject.is_folder and not stat.S_ISREG(subject.path.stat().st_mode):
+        raise InputError(f"{subject.path} is not a regular file or a folder", "save it to a file first")
+    for reader in readers():
+        if name := reader.recognise(subject):
+            return reader, name
+    if subject.is_folder:
+        raise InputError(f"{subject.path} holds no run, seal or manifest", "`ledger manifest` signs a folder")
+    if subject.head.startswith(b"version https://git-lfs"):
+        raise InputError(f"{subject.path} is a Git LFS pointer", "`git lfs pull` fetches the file itself")
+    raise InputError(f"{subject.path} is {'in no format that ledger knows' if subject.head else 'empty'}")

@@ -1,0 +1,1 @@
+"""The `.gcbundle` container: one exact tar stream inside independently inflatable gzip blocks."""

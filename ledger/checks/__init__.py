@@ -1,0 +1,1 @@
+"""Thin verifiers of native evidence. Each yields findings about one concern."""

@@ -1,0 +1,80 @@
+"""Measurements as decimal strings, and scores as exact ratios (SPEC.md, "Numbers")."""
+
+import numbers
+import re
+from decimal import Decimal, InvalidOperation
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated, SupportsFloat, TypeAlias
+
+from msgspec import Meta
+
+from ledger.core.errors import UsageError
+from ledger.core.records import END
+
+PLACES = 12
+MAX_LENGTH = 400  # Room for any double in plain notation.
+
+DecimalText = Annotated[
+    str, Meta(pattern=r"^(?!-0$)-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?" + END, max_length=MAX_LENGTH)
+]
+Number: TypeAlias = str | SupportsFloat
+"""What a caller may give for a measurement."""
+
+if TYPE_CHECKING:
+    NumberField: TypeAlias = Number
+else:
+    NumberField = DecimalText
+"""A record field that takes any `Number` and holds its decimal string."""
+
+
+def to_decimal(value: Number, what: str) -> str:
+    """The one decimal string for `value`. A float gives the digits that `repr` shows."""
+    if isinstance(value, Fraction):
+        return format_ratio(value)
+    try:
+        number = _as_decimal(value)
+    except (InvalidOperation, TypeError, ValueError):
+        raise UsageError(f"{what} must be a number, not {value!r}") from None
+    if not number.is_finite():
+        raise UsageError(f"{what} must be finite, not {value!r}", "leave an unmeasured value unrecorded")
+    if not number:
+        return "0"
+    if abs(number.adjusted()) < MAX_LENGTH:
+        text = format(number, "f")
+        text = text.rstrip("0").rstrip(".") if "." in text else text
+        if len(text) <= MAX_LENGTH:
+            return text
+    raise UsageError(f"{what} needs more than {MAX_LENGTH} characters in plain notation")
+
+
+def _as_decimal(value: Number) -> Decimal:
+    if isinstance(value, str | Decimal):
+        return Decimal(value)
+    if isinstance(value, numbers.Integral):
+        return Decimal(int(value))
+    if not isinstance(value, SupportsFloat):
+        raise TypeError
+    return Decimal(repr(float(value)))
+
+
+def exact(value: Number) -> Fraction:
+    """The ratio that a decimal string of a record stands for."""
+    return Fraction(str(value))
+
+
+def format_ratio(value: Fraction, places: int = PLACES) -> str:
+    """`value` to at most `places` decimal places, rounded half to even."""
+    scaled = round(value * 10**places)
+    whole, part = divmod(abs(scaled), 10**places)
+    digits = f"{whole}.{part:0{places}d}".rstrip("0").rstrip(".")
+    return "-" + digits if scaled < 0 else digits
+
+
+def claimed_range(claim: str) -> tuple[Fraction, Fraction]:
+    """The values that round to a figure such as `62%` or `0.620`, both ends included."""
+    match = re.fullmatch(r"([+-]?(?:[0-9]{1,400}|(?=\.[0-9]))(?:\.([0-9]{1,400}))?) ?(%?)", claim.strip())
+    if match is None:
+        raise UsageError(f"{claim!r} is not a score", "write it like 0.62 or 62%")
+    scale = 100 if match[3] else 1
+    half_step = Fraction(1, 2 * 10 ** len(match[2] or ""))
+    return (Fraction(match[1]) - half_step) / scale, (Fraction(match[1]) + half_step) / scale

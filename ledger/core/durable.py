@@ -1,0 +1,142 @@
+"""The write primitives. An output appears whole or not at all, and nothing is overwritten."""
+
+import contextlib
+import errno
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from ledger.core.errors import InputError
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+O_BINARY: int = getattr(os, "O_BINARY", 0)
+TEMPORARY_PREFIX = ".ledger-tmp-"
+_NO_HARD_LINKS = {errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL}
+
+
+def sync(descriptor: int) -> None:
+    """Make what was written through `descriptor` survive a power loss."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync stops at the drive's cache. Network file systems refuse the stronger call.
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def sync_path(path: Path) -> None:
+    """Make a file's content, or a folder's list of names, survive a power loss."""
+    if sys.platform == "win32" and path.is_dir():
+        return  # Windows cannot open a folder, and journals its names.
+    descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
+    try:
+        sync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def temporary_in(folder: Path) -> Path:
+    return folder / (TEMPORARY_PREFIX + os.urandom(8).hex())
+
+
+@contextlib.contextmanager
+def new_file(
+    path: StrPath, *, mode: int = 0o666, replace: bool = False, synced: bool = True
+) -> Iterator[BinaryIO]:
+    """Write a file that takes its name only once it is whole.
+
+    If the name is taken, equal bytes succeed and others raise `InputError`, unless `replace` is set.
+    With `synced` off, the caller owes `sync_path` on the file and its folder.
+    """
+    target = Path(path)
+    temporary = temporary_in(target.parent)
+    with _blaming(target, temporary):
+        try:
+            descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | O_BINARY, mode)
+            with open(descriptor, "wb") as stream:
+                yield stream
+                stream.flush()
+                if synced:
+                    sync(descriptor)
+            if replace:
+                os.replace(temporary, target)
+            elif not _link(temporary, target) and not _same_bytes(temporary, target):
+                raise already_exists(target)
+        finally:
+            with contextlib.suppress(OSError):
+                temporary.unlink()
+        if synced:
+            sync_path(target.parent)
+
+
+def write_file(
+    path: StrPath, data: bytes, *, mode: int = 0o666, replace: bool = False, synced: bool = True
+) -> None:
+    with new_file(path, mode=mode, replace=replace, synced=synced) as stream:
+        stream.write(data)
+
+
+@contextlib.contextmanager
+def new_folder(path: StrPath) -> Iterator[Path]:
+    """Fill a folder that takes its name only once it is whole. The name must be free, or an empty folder."""
+    import shutil
+
+    target = Path(path)
+    if os.path.lexists(target) and (target.is_symlink() or not target.is_dir() or any(target.iterdir())):
+        raise already_exists(target)
+    temporary = temporary_in(target.absolute().parent)
+    with _blaming(target, temporary):
+        temporary.mkdir()
+        try:
+            yield temporary
+            for folder, _, names in os.walk(temporary):
+                for name in (*names, ""):
+                    sync_path(Path(folder, name))
+            if sys.platform == "win32" and target.is_dir():
+                target.rmdir()
+            os.rename(temporary, target.absolute())
+        finally:
+            shutil.rmtree(temporary, ignore_errors=True)
+        sync_path(temporary.parent)
+
+
+def already_exists(path: Path) -> InputError:
+    return InputError(f"{path} already exists and was left as it is", "choose another name, or remove it")
+
+
+@contextlib.contextmanager
+def _blaming(target: Path, temporary: Path) -> Iterator[None]:
+    """Let an error name the output that the user asked for, not its temporary stand-in."""
+    try:
+        yield
+    except OSError as error:
+        name = str(temporary if error.filename is None else error.filename)
+        if name.startswith(str(temporary)):
+            error.filename, error.filename2 = str(target) + name.removeprefix(str(temporary)), None
+        raise
+
+
+def _link(source: Path, target: Path) -> bool:
+    """Give `source` the name `target` if that is free."""
+    try:
+        os.link(source, target)
+    except FileExistsError:
+        return False
+    except OSError as error:
+        if error.errno not in _NO_HARD_LINKS:
+            raise
+        if os.path.lexists(target):
+            return False
+        os.rename(source, target)
+    return True
+
+
+def _same_bytes(first: Path, second: Path) -> bool:
+    import filecmp
+
+    return second.is_file() and filecmp.cmp(first, second, shallow=False)

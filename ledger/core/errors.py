@@ -1,0 +1,50 @@
+"""The exceptions, sorted by what the caller does next."""
+
+from ledger.core.findings import Finding, failed
+
+
+class LedgerError(Exception):
+    """Base of every error that this library raises on purpose. `hint` suggests a next step."""
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message} ({self.hint})" if self.hint else self.message
+
+
+class UsageError(LedgerError, ValueError):
+    """The call was wrong, and nothing was changed. Correct the calling code."""
+
+
+class InputError(LedgerError):
+    """The work could not be done: a path, key or format is unusable. This says nothing against evidence."""
+
+
+class LimitError(InputError):
+    """The input is larger than the `Limits` in force. Raise the limit if the size is expected."""
+
+
+class VerificationError(LedgerError):
+    """The evidence was rejected, for the reasons in `findings`."""
+
+    def __init__(self, *findings: Finding) -> None:
+        first = findings[0]
+        more = f", and {len(findings) - 1} more" if len(findings) > 1 else ""
+        super().__init__(f"{first.code} at {first.where}: {first.message}{more}", first.hint)
+        self.findings = findings
+
+    def __reduce__(self) -> tuple[type["VerificationError"], tuple[Finding, ...]]:
+        return type(self), self.findings
+
+
+def rejected(code: str, where: str, message: str, hint: str | None = None) -> VerificationError:
+    """The error for a fault that makes further checks meaningless."""
+    return VerificationError(failed(code, where, message, hint))
+
+
+def describe_os_error(error: OSError) -> str:
+    cause = error.strerror or str(error)
+    return f"{error.filename}: {cause}" if error.filename is not None else cause

@@ -1,0 +1,54 @@
+"""The recomputed values of a report."""
+
+from typing import Any, Literal, TypedDict
+
+ScoreBasis = Literal["stated-verdicts", "recomputed"]
+
+
+class Facts(TypedDict, total=False):
+    """Only what the verifier derived itself. A key is absent where a format lacks the notion."""
+
+    name: str
+    system: str
+    sealed: bool
+    plan: str
+    task_set: str
+    run_ids: list[str]
+
+    score: str | None
+    score_rule: str
+    score_basis: ScoreBasis
+    group_scores: dict[str, str | None]
+    superseded_scores: list[str | None]
+
+    tasks: int
+    trials: int
+    planned: int
+    rollouts: int
+    measured: int
+    ungraded: int
+    invalid: int
+    aborted: int
+    missing: int
+    attempts: int
+    retries: int
+
+    events: int
+    model_calls: int
+    tool_calls: int
+    paired_calls: int
+    artifacts: int
+    scope_complete: bool
+    replay_complete: bool
+
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: dict[str, str]
+    wall_seconds: str | None
+
+    files: int
+    bytes: int
+
+    outcome: str
+    details: dict[str, Any]
+    """JSON values that only one format has."""

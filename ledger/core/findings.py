@@ -1,0 +1,48 @@
+"""What a check has to say when it does not simply pass. SPEC.md lists every code."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import msgspec
+
+Status = Literal["failed", "not-checked", "note"]
+
+
+class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One observation about evidence. `where` and `message` may quote it: escape them for display."""
+
+    status: Status
+    code: str
+    where: str
+    message: str
+    hint: str | None = None
+
+
+def failed(code: str, where: str, message: str, hint: str | None = None) -> Finding:
+    """The evidence breaks a rule."""
+    return Finding("failed", code, where, message, hint)
+
+
+def not_checked(code: str, where: str, message: str, hint: str | None = None) -> Finding:
+    """A rule could not be tested. More evidence, or a newer verifier, could test it."""
+    return Finding("not-checked", code, where, message, hint)
+
+
+def note(code: str, where: str, message: str, hint: str | None = None) -> Finding:
+    """Something that a reader should know, and that breaks no rule."""
+    return Finding("note", code, where, message, hint)
+
+
+def failures(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.status == "failed"]
+
+
+def some(items: Iterable[object], most: int = 5) -> str:
+    """The first few of `items`, and how many more there are, for use in a message."""
+    listed = [str(item) for item in items]
+    shown = ", ".join(listed[:most])
+    return shown if len(listed) <= most else f"{shown} and {len(listed) - most} more"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,204 @@
+"""Ed25519 keys, and the `Signer` protocol behind which a key service can stand in for a key file."""
+
+import os
+import re
+from pathlib import Path
+from typing import Protocol, TypeAlias
+
+import msgspec
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from ledger.core.durable import StrPath, already_exists, write_file
+from ledger.core.errors import InputError, UsageError, describe_os_error
+
+_MAX_KEY_FILE = 1 << 16
+_FIELD = 2**255 - 19
+_ORDER_8_Y = 0x05FC536D880238B13933C6D305ACDFD5F098EFF289F4C345B027B2C28F95E826
+# The y coordinates of the eight points of small order. Anyone can sign for such a key.
+_SMALL_ORDER_Y = {0, 1, _FIELD - 1, _ORDER_8_Y, _FIELD - _ORDER_8_Y}
+
+
+def _is_weak(point: bytes) -> bool:
+    y = int.from_bytes(point, "little") & (2**255 - 1)
+    return y >= _FIELD or y in _SMALL_ORDER_Y
+
+
+class PublicKey(msgspec.Struct, frozen=True):
+    """An Ed25519 public key, from its 32 raw bytes. Keys of small order are refused."""
+
+    raw: bytes
+
+    def __post_init__(self) -> None:
+        if len(self.raw) != 32:
+            raise InputError(f"an Ed25519 public key has 32 bytes, not {len(self.raw)}")
+        if _is_weak(self.raw):
+            raise InputError("this public key has small order or is not canonical, so it proves nothing")
+
+    @property
+    def id(self) -> str:
+        """`ed25519:<hex>`. The id is the whole key."""
+        return "ed25519:" + self.raw.hex()
+
+    @classmethod
+    def from_id(cls, key_id: str) -> "PublicKey":
+        if not re.fullmatch("ed25519:[0-9a-f]{64}", key_id):
+            raise InputError(f"{key_id!r} is not a key id", "an id is ed25519: and 64 hex digits")
+        return cls(bytes.fromhex(key_id.removeprefix("ed25519:")))
+
+    @classmethod
+    def load(cls, path: StrPath) -> "PublicKey":
+        """Read a PEM or OpenSSH public key file."""
+        from cryptography.hazmat.primitives import serialization
+
+        data = _read_key_file(path)
+        if b"PRIVATE KEY" in data:
+            raise InputError(f"{path} is a private key", "give the public one, usually NAME.pub")
+        load = (
+            serialization.load_pem_public_key if b"-----BEGIN" in data else serialization.load_ssh_public_key
+        )
+        try:
+            key = load(data)
+        except (ValueError, UnsupportedAlgorithm):
+            raise InputError(f"{path} is not a PEM or OpenSSH public key") from None
+        if not isinstance(key, Ed25519PublicKey):
+            raise _not_ed25519(path)
+        if data.count(b"-----BEGIN") + len(re.findall(rb"(?m)^(?:ssh|ecdsa)-", data)) > 1:
+            raise InputError(f"{path} holds several keys", "give each in a file of its own")
+        try:
+            return cls(key.public_bytes_raw())
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+    def to_pem(self) -> bytes:
+        from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+        key = Ed25519PublicKey.from_public_bytes(self.raw)
+        return key.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
+
+    def verify(self, signature: bytes, message: bytes) -> None:
+        """Raise `cryptography.exceptions.InvalidSignature` unless this key signed `message`."""
+        if _is_weak(signature[:32]):
+            raise InvalidSignature
+        Ed25519PublicKey.from_public_bytes(self.raw).verify(signature, message)
+
+
+class Signer(Protocol):
+    """Anything that makes plain Ed25519 signatures, such as a client of a key service."""
+
+    @property
+    def public_key(self) -> PublicKey: ...
+
+    def sign(self, message: bytes, /) -> bytes: ...
+
+
+class PrivateKey:
+    """An Ed25519 private key in memory. It is a `Signer`."""
+
+    def __init__(self, seed: bytes) -> None:
+        self._key = Ed25519PrivateKey.from_private_bytes(seed)
+        self.public_key = PublicKey(self._key.public_key().public_bytes_raw())
+        self.path: Path | None = None
+        """The file that the key was loaded from."""
+
+    @classmethod
+    def generate(cls) -> "PrivateKey":
+        return cls(os.urandom(32))
+
+    @classmethod
+    def load(cls, path: StrPath, passphrase: str | None = None) -> "PrivateKey":
+        """Read a PEM or OpenSSH private key file. `passphrase` is used only if the file is encrypted."""
+        data = _read_key_file(path)
+        if b"PRIVATE KEY" not in data:
+            raise InputError(f"{path} is not a private key", "give NAME.key; `ledger keygen NAME` makes one")
+        try:
+            return cls._parse(data, None, path)
+        except TypeError:
+            if not passphrase:
+                raise PassphraseNeeded(f"{path} is encrypted", "give its passphrase") from None
+        return cls._parse(data, passphrase.encode(), path)
+
+    @classmethod
+    def _parse(cls, data: bytes, password: bytes | None, path: StrPath) -> "PrivateKey":
+        from cryptography.hazmat.primitives.serialization import load_pem_private_key, load_ssh_private_key
+
+        try:
+            key = (load_ssh_private_key if b"OPENSSH" in data else load_pem_private_key)(data, password)
+        except ValueError as error:
+            if password is None and "password" in str(error):  # Older releases of cryptography, for OpenSSH.
+                raise TypeError from None
+            cause = "the key file is damaged" if password is None else "the passphrase is wrong"
+            raise InputError(f"{path}: {cause}") from None
+        except UnsupportedAlgorithm as error:
+            raise InputError(f"{path}: {error}", "encrypted OpenSSH keys need the `ssh` extra") from None
+        if not isinstance(key, Ed25519PrivateKey):
+            raise _not_ed25519(path)
+        loaded = cls(key.private_bytes_raw())
+        loaded.path = Path(path).absolute()
+        return loaded
+
+    def to_pem(self, passphrase: str | None = None) -> bytes:
+        from cryptography.hazmat.primitives import serialization as s
+
+        encryption = s.BestAvailableEncryption(passphrase.encode()) if passphrase else s.NoEncryption()
+        return self._key.private_bytes(s.Encoding.PEM, s.PrivateFormat.PKCS8, encryption)
+
+    def sign(self, message: bytes, /) -> bytes:
+        return self._key.sign(message)
+
+
+class PassphraseNeeded(InputError):
+    """The key file is encrypted, and no passphrase was given."""
+
+
+SignerLike: TypeAlias = StrPath | Signer
+PublicKeyLike: TypeAlias = StrPath | PublicKey
+
+
+def as_signer(key: SignerLike) -> Signer:
+    if isinstance(key, str | os.PathLike):
+        return PrivateKey.load(key)
+    if not hasattr(key, "sign"):
+        raise UsageError(f"a key to sign with is a path or a Signer, not a {type(key).__name__}")
+    return key
+
+
+def as_public_key(key: PublicKeyLike) -> PublicKey:
+    """A key from itself, from its `ed25519:` id, or from a file."""
+    if isinstance(key, PublicKey):
+        return key
+    if not isinstance(key, str | os.PathLike):
+        raise UsageError(f"a key to trust is a path, a key id or a PublicKey, not a {type(key).__name__}")
+    return (
+        PublicKey.from_id(key) if isinstance(key, str) and key.startswith("ed25519:") else PublicKey.load(key)
+    )
+
+
+def keygen(name: StrPath, *, passphrase: str | None = None) -> PublicKey:
+    """Write a new key to `NAME.key`, which only its owner can read, and `NAME.pub`."""
+    private_path, public_path = Path(f"{os.fspath(name)}.key"), Path(f"{os.fspath(name)}.pub")
+    if passphrase == "":
+        raise UsageError("the passphrase is empty")
+    for path in (private_path, public_path):
+        if os.path.lexists(path):
+            raise already_exists(path)
+    key = PrivateKey.generate()
+    write_file(private_path, key.to_pem(passphrase), mode=0o600)
+    try:
+        write_file(public_path, key.public_key.to_pem())
+    except BaseException:
+        private_path.unlink()
+        raise
+    return key.public_key
+
+
+def _read_key_file(path: StrPath) -> bytes:
+    try:
+        with open(path, "rb") as stream:
+            return stream.read(_MAX_KEY_FILE).removeprefix(b"\xef\xbb\xbf").strip()
+    except OSError as error:
+        raise InputError(f"cannot read the key {describe_os_error(error)}") from None
+
+
+def _not_ed25519(path: StrPath) -> InputError:
+    return InputError(f"{path} is not an Ed25519 key", "`ledger keygen NAME` makes one")

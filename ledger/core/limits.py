@@ -1,0 +1,61 @@
+"""Ceilings on what a reader will spend on untrusted input (SPEC.md, "Limits")."""
+
+from itertools import accumulate
+
+import msgspec
+
+from ledger.core.errors import LimitError, UsageError
+
+MIB = 1 << 20
+
+
+class Limits(msgspec.Struct, frozen=True, kw_only=True):
+    """Each is checked against a declared size before the bytes are read, inflated or decoded."""
+
+    record_bytes: int = 32 * MIB
+    """A seal, a plan, or a record of another system."""
+    table_bytes: int = 512 * MIB
+    """An inventory or a receipt, which have one row per file or rollout."""
+    line_bytes: int = 4 * MIB
+    """One line of a log."""
+    inflated_bytes: int = 1 << 40
+    """Everything that one archive inflates to."""
+    members: int = 2_000_000
+    """Files in one archive or folder."""
+    cells: int = 10_000_000
+    """Tasks times trials in one plan."""
+    depth: int = 200
+    """Nesting of JSON that another system wrote. Native records have a fixed depth."""
+
+    def __post_init__(self) -> None:
+        for name in self.__struct_fields__:
+            value = getattr(self, name)
+            if type(value) is not int or value < 1:
+                raise UsageError(f"the limit {name} must be a positive integer, not {value!r}")
+
+    def enforce(self, name: str, amount: int, where: str) -> None:
+        """Raise `LimitError` if `amount` is over the limit called `name`."""
+        limit = getattr(self, name)
+        if amount > limit:
+            raise LimitError(
+                f"{where}: {amount:,} is over the limit {name}={limit:,}",
+                f"if you expect evidence this large, raise it with --limit {name}=N",
+            )
+
+    def enforce_depth(self, json: bytes, where: str) -> None:
+        """Raise `LimitError` if JSON text nests too deeply, without parsing it."""
+        if json.count(b"[") + json.count(b"{") > self.depth:
+            self.enforce("depth", _nesting(json), where)
+
+
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+_STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
+
+
+def _nesting(json: bytes) -> int:
+    structure = json.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    outside_strings = b"".join(structure.replace(b'""', b"").split(b'"')[::2])
+    return max(accumulate(map(_STEP.__getitem__, outside_strings)), default=0)
+
+
+DEFAULT_LIMITS = Limits()

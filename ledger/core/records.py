@@ -1,0 +1,107 @@
+"""Typed records and their canonical bytes (SPEC.md, "Records").
+
+msgspec is the fast path here. The field types keep a record inside the subset of `canonical`.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from ledger.core import canonical
+from ledger.core.errors import UsageError, rejected
+from ledger.core.findings import Finding, failed, not_checked
+
+R = TypeVar("R")
+
+# Python's `$` also matches before a final newline. JSON Schema has no `\Z`, and this suits both.
+END = r"$(?!\n)"
+
+Count = Annotated[int, Meta(ge=0, le=canonical.MAX_INTEGER)]
+Positive = Annotated[int, Meta(ge=1, le=canonical.MAX_INTEGER)]
+Name = Annotated[str, Meta(min_length=1, max_length=1024)]
+Text = Annotated[str, Meta(min_length=1, max_length=8192)]
+Sha256 = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}" + END)]
+Digest = Annotated[str, Meta(pattern="^(sha256|blake3):[0-9a-f]{64}" + END)]
+ExtensionName = Annotated[str, Meta(pattern=r"^[a-z0-9-]+(\.[a-z0-9-]+)+/[A-Za-z0-9._@-]+" + END)]
+
+DECODE_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)
+"""Everything that msgspec raises on bad bytes."""
+
+
+class Record(
+    msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, repr_omit_defaults=True
+):
+    """A frozen, closed record. A field that has its default value is left out of the bytes."""
+
+
+class Extension(Record, frozen=True):
+    """A value under a namespaced name. A verifier that does not know a `critical` one rejects the record."""
+
+    value: Any
+    critical: bool = False
+
+    def __post_init__(self) -> None:
+        canonical.check(self.value, "extension value")
+
+
+Extensions = Annotated[dict[ExtensionName, Extension], Meta(min_length=1)]
+
+ENCODER = msgspec.json.Encoder(order="sorted")
+encode = ENCODER.encode
+
+
+def decode(data: bytes, record_type: type[R], where: str) -> R:
+    """Read a record from exactly its canonical bytes. Raises `VerificationError` otherwise."""
+    try:
+        record = msgspec.json.decode(data, type=record_type)
+    except DECODE_ERRORS as error:
+        raise rejected("record-invalid", where, explain(error, data)) from None
+    # One comparison refuses duplicate keys, white space, odd escapes and spelt-out defaults.
+    if encode(record) != data:
+        raise rejected(
+            "record-not-canonical", where, "these are not the canonical bytes of the record", RESAVED
+        )
+    return record
+
+
+RESAVED = "if an editor or a formatter saved this file again, fetch the original"
+
+
+def explain(error: Exception, data: bytes) -> str:
+    """Why `data` did not decode."""
+    if data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
+        return "it starts with a byte order mark, so an editor has saved it again"
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return str(error) if data else "it is empty"
+
+
+def check_fields(record: msgspec.Struct) -> None:
+    """Hold a record that a caller built to its field types, which msgspec checks only when decoding."""
+    for field in _fields(type(record)):
+        value = getattr(record, field.name)
+        if value is field.default:
+            continue
+        try:
+            msgspec.json.decode(encode(msgspec.convert(value, field.type, builtin_types=(bytes,))), type=Any)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise UsageError(f"{type(record).__name__}.{field.name}: {error}") from None
+
+
+@cache
+def _fields(record_type: type[msgspec.Struct]) -> tuple[msgspec.structs.FieldInfo, ...]:
+    return msgspec.structs.fields(record_type)
+
+
+def check_extensions(extensions: dict[str, Extension] | None, where: str) -> Iterator[Finding]:
+    """This version defines no extension, so each one is unknown."""
+    for name, extension in (extensions or {}).items():
+        if extension.critical:
+            yield failed(
+                "extension-critical", where, f"the critical extension {name} is unknown to this verifier"
+            )
+        else:
+            yield not_checked("extension-unknown", where, f"the extension {name} is unknown to this verifier")

@@ -1,0 +1,36 @@
+"""Worker threads for hashing and (de)compression, which release the interpreter lock."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+_USABLE_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+WORKERS = min(_USABLE_CORES, 8)
+
+
+def new_pool() -> "ThreadPoolExecutor":
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(WORKERS, thread_name_prefix="ledger")
+
+
+def ordered_map(function: Callable[[T], U], items: Iterable[T], ahead: int = 4 * WORKERS) -> Iterator[U]:
+    """Like `map`, on all cores, holding no more than `ahead` items at a time."""
+    pool = new_pool()
+    running: deque[Future[U]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) >= ahead:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

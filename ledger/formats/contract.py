@@ -1,0 +1,93 @@
+"""What the reader of a format is given, and what it gives back."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+import msgspec
+
+from ledger.core.facts import Facts
+from ledger.core.findings import Finding
+from ledger.core.keys import PublicKey
+from ledger.core.limits import DEFAULT_LIMITS, Limits
+from ledger.formats.documents import Documents
+from ledger.manifests.folder import FolderTree
+from ledger.manifests.tree import Progress
+
+_HEAD_BYTES = 1 << 16
+
+
+class Subject:
+    """The file or folder to be checked, and the terms on which it may be read."""
+
+    def __init__(
+        self,
+        path: Path,
+        *,
+        documents: Documents | None = None,
+        limits: Limits = DEFAULT_LIMITS,
+        follow_links: bool = False,
+        progress: Progress | None = None,
+    ) -> None:
+        self.path = path
+        self.documents = documents or Documents((), limits)
+        self.limits = limits
+        self.follow_links = follow_links
+        self.progress = progress
+        self.is_folder = path.is_dir()
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first bytes of a file. Empty for a folder."""
+        if self.is_folder:
+            return b""
+        with self.path.open("rb") as stream:
+            return stream.read(_HEAD_BYTES)
+
+    @cached_property
+    def archive_root(self) -> str | None:
+        """The top folder of the first member, if this file is a gzipped tar stream."""
+        import zlib
+
+        if not self.head.startswith(b"\x1f\x8b"):
+            return None
+        try:
+            first = zlib.decompressobj(wbits=31).decompress(self.head, 512)
+        except zlib.error:
+            return None
+        name = first[345:500].partition(b"\0")[0] or first[:100].partition(b"\0")[0]
+        return name.removeprefix(b"./").partition(b"/")[0].decode(errors="replace")
+
+    def folder(self, ignore: Iterable[str] = ()) -> FolderTree:
+        return FolderTree(
+            self.path, self.limits, follow_links=self.follow_links, ignore=ignore, progress=self.progress
+        )
+
+    def has_file(self, name: str) -> bool:
+        return self.is_folder and self.folder().find(name) is not None
+
+
+class Examination(msgspec.Struct):
+    """What a reader found. It fills this in as it goes, so that a fatal fault keeps what came before."""
+
+    format: str
+    digest: str | None = None
+    """The identity that `--expect` pins. It must cover everything that the facts rest on."""
+    signers: tuple[PublicKey, ...] = ()
+    """Keys whose signatures over `digest` are valid."""
+    findings: list[Finding] = []
+    facts: Facts = msgspec.field(default_factory=lambda: Facts())
+    score: Fraction | None = None
+    """The exact value behind `facts["score"]`, against which a claimed score is matched."""
+
+
+class Reader(Protocol):
+    """One format. A module with these two functions is a reader."""
+
+    def recognise(self, subject: Subject, /) -> str | None:
+        """The format's name if `subject` claims to be of it, sound or not. Reads little."""
+
+    def examine(self, subject: Subject, examination: Examination, /) -> None:
+        """Check everything. May raise `VerificationError` to stop at a fault, or `InputError` to give up."""

@@ -1,0 +1,68 @@
+"""Documents that evidence cites but does not carry, offered by the auditor and found by digest."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from ledger.core.durable import StrPath
+from ledger.core.errors import InputError
+from ledger.core.limits import Limits
+from ledger.manifests.folder import FolderTree
+from ledger.manifests.hashing import file_digest
+from ledger.manifests.tree import Member
+
+
+class Document(msgspec.Struct, frozen=True):
+    """An offered file. Its name is a help in searching, and never a reason to believe it."""
+
+    tree: FolderTree
+    member: Member
+
+    @property
+    def path(self) -> Path:
+        return self.tree.root / self.member.name
+
+    def read(self) -> bytes:
+        return self.tree.read(self.member)
+
+
+class Documents:
+    """The files under the folders, or the single files, that the auditor named."""
+
+    def __init__(self, paths: Iterable[StrPath], limits: Limits) -> None:
+        self._paths = [Path(path) for path in paths]
+        self._limits = limits
+        self._digests: dict[Path, str] = {}
+        for path in self._paths:
+            if not path.exists():
+                raise InputError(f"{path}, offered as a source of documents, does not exist")
+
+    def __bool__(self) -> bool:
+        return bool(self._paths)
+
+    def __iter__(self) -> Iterator[Document]:
+        """Every offered file that is small enough to be a record."""
+        return iter(self._all)
+
+    def find(self, digest: str, size: int | None = None) -> bytes | None:
+        """The bytes that have this SHA-256 digest. A known `size` spares hashing the others."""
+        for document in self:
+            if size in (None, document.member.size):
+                if document.path not in self._digests:
+                    self._digests[document.path] = file_digest(document.tree, document.member, "sha256")
+                if self._digests[document.path] == digest:
+                    return document.read()
+        return None
+
+    @cached_property
+    def _all(self) -> list[Document]:
+        found = []
+        for path in self._paths:
+            tree = FolderTree(path if path.is_dir() else path.parent, self._limits, follow_links=True)
+            members = tree.members() if path.is_dir() else filter(None, [tree.find(path.name)])
+            for member in sorted(members, key=lambda member: member.name):
+                if member.kind == "file" and member.size <= self._limits.record_bytes:
+                    found.append(Document(tree, member))
+        return found

@@ -1,0 +1,2 @@
+def recognise(subject):
+    return None

@@ -1,0 +1,1 @@
+"""Inventories, seals, and the read-only file trees that they describe."""

@@ -1,0 +1,102 @@
+"""The inventory: a list of files by name, size and plain digest (SPEC.md, "Inventories")."""
+
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+from typing import Annotated
+
+from msgspec import Meta
+
+from ledger.core.digests import Algorithm, new_hasher
+from ledger.core.durable import TEMPORARY_PREFIX
+from ledger.core.errors import InputError
+from ledger.core.findings import Finding, counted, note, some
+from ledger.core.records import Count, Digest, Name, Record
+from ledger.manifests.folder import FolderTree
+from ledger.manifests.hashing import file_digest, map_files
+from ledger.manifests.ignore import IgnoreRules
+from ledger.manifests.names import collisions, is_litter, name_problem
+from ledger.manifests.tree import Member
+
+MAX_RULES = 256
+
+
+class FileEntry(Record, frozen=True, gc=False):
+    digest: Digest
+    path: str
+    size: Count
+
+
+class Inventory(Record, frozen=True, tag_field="kind", tag="ledger.inventory/1"):
+    """Every file of a folder, in order of path, and the rules by which others were left out."""
+
+    files: Annotated[tuple[FileEntry, ...], Meta(min_length=1)]
+    ignore: Annotated[tuple[Name, ...], Meta(max_length=MAX_RULES)] = ()
+
+    def __post_init__(self) -> None:
+        IgnoreRules(self.ignore)
+        paths = [entry.path for entry in self.files]
+        for before, after in pairwise(paths):
+            if before >= after:
+                raise ValueError(f"{after!r} is repeated or out of order")
+        for problem in _name_problems(paths):
+            raise ValueError(problem)
+
+
+def take_inventory(
+    tree: FolderTree, algorithm: Algorithm, ignore: Collection[str], leave_out: Collection[str]
+) -> tuple[Inventory, list[Finding]]:
+    """Hash a folder, apart from the names in `leave_out`. The notes say what else is not covered."""
+    new_hasher(algorithm)
+    members = sorted(
+        (member for member in tree.members() if member.name not in leave_out), key=lambda member: member.name
+    )
+    litter = {member.name for member in members if member.kind == "file" and _is_left_behind(member.name)}
+    members = [member for member in members if member.name not in litter]
+    _require_coverable(tree, members)
+    hashed = map_files(
+        tree, lambda member, _: file_digest(tree, member, algorithm), ((m, None) for m in members)
+    )
+    digests = {member.name: digest for member, _, digest in hashed}
+    files = tuple(FileEntry(digests[member.name], member.name, member.size) for member in members)
+    notes = [*litter_notes(sorted(litter)), *ignore_notes(tree, ignore)]
+    return Inventory(files, tuple(sorted(set(ignore)))), notes
+
+
+def litter_notes(names: Collection[str]) -> Iterator[Finding]:
+    for name in names:
+        yield note("file-litter", name, "left behind by a file manager; the signature does not cover it")
+
+
+def ignore_notes(tree: FolderTree, rules: Collection[str]) -> Iterator[Finding]:
+    for rule in sorted(set(rules)):
+        if names := sorted(tree.ignored.get(rule, ())):
+            message = f"this signed rule leaves {counted(len(names), 'name')} uncovered: {some(names)}"
+            yield note("file-ignored", rule, message)
+
+
+def _is_left_behind(name: str) -> bool:
+    return is_litter(name) or name.rpartition("/")[2].startswith(TEMPORARY_PREFIX)
+
+
+def _require_coverable(tree: FolderTree, members: list[Member]) -> None:
+    if not members:
+        raise InputError(f"{tree.root} holds no files to sign")
+    if links := [member.name for member in members if member.kind == "link"]:
+        hint = (
+            "--follow-links signs what a link points to, unless it is broken or circular; --ignore skips it"
+        )
+        raise InputError(f"{tree.root} holds links: {some(links)}", hint)
+    if others := [member.name for member in members if member.kind == "special"]:
+        raise InputError(
+            f"{tree.root} holds pipes, sockets or devices: {some(others)}", "--ignore skips them"
+        )
+    if problems := list(_name_problems([member.name for member in members])):
+        raise InputError(f"{tree.root}: {some(problems)}", "rename or --ignore them")
+
+
+def _name_problems(names: list[str]) -> Iterator[str]:
+    for name in names:
+        if problem := name_problem(name):
+            yield f"the name {name!r} {problem}"
+    for first, second in collisions(names):
+        yield f"{first!a} and {second!a} collide where case or Unicode normalisation is ignored"

@@ -1,0 +1,95 @@
+"""The seal: the signed statement that binds everything else (SPEC.md, "The seal")."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Annotated, TypeAlias
+
+import msgspec
+
+from ledger.core import dsse, records
+from ledger.core.arguments import several
+from ledger.core.digests import identity
+from ledger.core.errors import InputError
+from ledger.core.findings import Finding
+from ledger.core.keys import PublicKey, Signer, SignerLike, as_signer
+from ledger.core.records import END, Extensions, Positive, Record, Sha256
+
+PAYLOAD_TYPE = "application/vnd.ledger.seal.v1+json"
+
+LOG_NAME = "shard-(0|[1-9][0-9]{0,5})|grading-[0-9a-f]{32}"
+LogName = Annotated[str, msgspec.Meta(pattern=f"^({LOG_NAME})" + END)]
+
+Keys: TypeAlias = SignerLike | Iterable[SignerLike]
+
+
+class LogHead(Record, frozen=True):
+    """A log, by its number of entries and their Merkle root. `aborted` says that it was never closed."""
+
+    name: LogName
+    size: Positive
+    root: Sha256
+    aborted: bool = False
+
+
+class SealedRun(Record, frozen=True):
+    plan: Sha256
+    receipt: Sha256
+    logs: Annotated[tuple[LogHead, ...], msgspec.Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        for before, after in pairwise(self.logs):
+            if before.name >= after.name:
+                raise ValueError(f"the log {after.name} is repeated or out of order")
+
+
+class Seal(Record, frozen=True, tag_field="kind", tag="ledger.seal/1"):
+    """What a signer vouches for: a run, or an inventory of files. Its identity is the evidence's."""
+
+    inventory: Sha256 | None = None
+    run: SealedRun | None = None
+    ext: Extensions | None = None
+
+    def __post_init__(self) -> None:
+        if (self.inventory is None) == (self.run is None):
+            raise ValueError("a seal binds either a run or an inventory")
+
+
+class OpenedSeal(msgspec.Struct, frozen=True):
+    """A seal whose signatures are all valid. Built by `open_seal` alone."""
+
+    statement: Seal
+    digest: str
+    signers: tuple[PublicKey, ...]
+
+
+class Signed(msgspec.Struct, frozen=True):
+    """What sealing, packing or signing made. Publish `digest`, so that others can pass it as `expect`."""
+
+    path: str
+    digest: str
+    signers: tuple[str, ...]
+    notes: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of(cls, path: object, envelope: dsse.Envelope, notes: Iterable[Finding] = ()) -> "Signed":
+        signers = tuple(signature.keyid for signature in envelope.signatures)
+        return cls(str(path), identity(envelope.payload), signers, tuple(notes))
+
+
+def as_signers(keys: Keys) -> list[Signer]:
+    return [as_signer(key) for key in several(keys)]
+
+
+def sign_seal(statement: Seal, signers: Iterable[Signer]) -> dsse.Envelope:
+    return dsse.sign(PAYLOAD_TYPE, records.encode(statement), signers)
+
+
+def open_seal(envelope: dsse.Envelope, where: str) -> OpenedSeal:
+    """Check the signatures, then the type, then read the very bytes that were signed."""
+    signers = dsse.check(envelope, where)
+    if envelope.payload_type != PAYLOAD_TYPE:
+        raise InputError(
+            f"{where} signs a statement of the unknown type {envelope.payload_type!r}",
+            "a newer version of ledger may read it",
+        )
+    return OpenedSeal(records.decode(envelope.payload, Seal, where), identity(envelope.payload), signers)

@@ -1,0 +1,98 @@
+"""Signing a folder where it lies (SPEC.md, "Signed folders")."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+import msgspec
+
+from ledger.core import dsse, records
+from ledger.core.digests import Algorithm, identity
+from ledger.core.durable import StrPath, write_file
+from ledger.core.errors import InputError, UsageError
+from ledger.core.findings import Finding
+from ledger.core.keys import PrivateKey, Signer
+from ledger.core.limits import DEFAULT_LIMITS, Limits
+from ledger.core.records import Record
+from ledger.manifests.folder import FolderTree, require_folder
+from ledger.manifests.inventory import MAX_RULES, Inventory, take_inventory
+from ledger.manifests.seal import Keys, Seal, Signed, as_signers, sign_seal
+from ledger.manifests.tree import Progress
+
+MANIFEST_NAME = "ledger-manifest.json"
+
+
+class FolderManifest(Record, frozen=True, tag_field="kind", tag="ledger.folder-manifest/1"):
+    """An inventory and its seal in one file, with no line ending for a checkout to convert."""
+
+    inventory: Inventory
+    seal: dsse.Envelope
+
+
+class SignedFiles(msgspec.Struct, frozen=True):
+    tree: FolderTree
+    manifest: FolderManifest
+    notes: list[Finding]
+
+
+def manifest(
+    folder: StrPath,
+    *,
+    key: Keys,
+    digest: Algorithm = "sha256",
+    ignore: Iterable[str] = (),
+    follow_links: bool = False,
+    replace: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress | None = None,
+) -> Signed:
+    """Sign the files of `folder`, and write `ledger-manifest.json` into it.
+
+    An earlier manifest with other content stays, and `InputError` is raised, unless `replace` is set.
+    """
+    output = Path(folder, MANIFEST_NAME)
+    signed = sign_files(folder, output, key, digest, ignore, follow_links, limits, progress)
+    try:
+        write_file(output, records.encode(signed.manifest), replace=replace)
+    except InputError as error:
+        raise InputError(error.message, "--replace signs the folder anew") from None
+    return Signed.of(output, signed.manifest.seal, signed.notes)
+
+
+def sign_files(
+    folder: StrPath,
+    output: Path,
+    keys: Keys,
+    algorithm: Algorithm,
+    ignore: Iterable[str],
+    follow_links: bool,
+    limits: Limits,
+    progress: Progress | None,
+) -> SignedFiles:
+    """Take a folder's inventory and seal it. `output` is left out of it, should it lie inside."""
+    signers = as_signers(keys)
+    rules = [ignore] if isinstance(ignore, str) else list(ignore)
+    if len(rules) > MAX_RULES or any(len(rule) > 1024 for rule in rules):
+        raise UsageError(f"there may be {MAX_RULES} ignore rules at most, of up to 1024 characters each")
+    tree = FolderTree(
+        require_folder(folder), limits, follow_links=follow_links, ignore=rules, progress=progress
+    )
+    _refuse_own_key(tree, signers)
+    inventory, notes = take_inventory(tree, algorithm, rules, _name_inside(tree, output))
+    envelope = sign_seal(Seal(inventory=identity(records.encode(inventory))), signers)
+    return SignedFiles(tree, FolderManifest(inventory, envelope), notes)
+
+
+def _name_inside(tree: FolderTree, path: Path) -> Collection[str]:
+    root, resolved = tree.root.resolve(), path.parent.resolve() / path.name
+    return [resolved.relative_to(root).as_posix()] if resolved.is_relative_to(root) else []
+
+
+def _refuse_own_key(tree: FolderTree, keys: Iterable[Signer]) -> None:
+    """`ledger pack . --key me.key` must not publish the key."""
+    paths = [key.path for key in keys if isinstance(key, PrivateKey) and key.path is not None]
+    inside = {name for path in paths for name in _name_inside(tree, path)}
+    for member in tree.members():
+        if member.name in inside:
+            raise InputError(
+                f"the private key {member.name} lies inside {tree.root}", "move it out, or --ignore it"
+            )

@@ -1,0 +1,162 @@
+"""Scoring rules, and their exact arithmetic (SPEC.md, "Scoring")."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from math import comb
+from typing import Annotated, Literal
+
+from msgspec import Meta
+from msgspec.structs import force_setattr
+
+from ledger.core.decimals import Number, NumberField, exact, to_decimal
+from ledger.core.errors import UsageError
+from ledger.core.findings import some
+from ledger.core.records import END, Record, check_fields
+
+BASIS_POINTS = 10_000
+
+Label = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f]+" + END)]
+"""A name that is used as the key of an object. `canonical.check` keeps it below U+10000."""
+
+
+class Component(Record, frozen=True):
+    """A part of a reward, valued from 0 to 1. `weight` is in basis points.
+
+    A `gate` that is below 1 makes the whole reward 0. A verdict may leave out an `optional` component,
+    and the others then share its weight.
+    """
+
+    name: Label
+    weight: Annotated[int, Meta(ge=0, le=BASIS_POINTS)]
+    gate: bool = False
+    optional: bool = False
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+        if self.gate and self.optional:
+            raise UsageError(f"the component {self.name!r} is a gate, so it cannot be optional")
+
+
+class Scoring(Record, frozen=True):
+    """How rewards become one score. It is part of the plan, so it is fixed before any reward is known."""
+
+    rule: Literal["mean", "pass-rate", "pass@k"] = "mean"
+    k: Annotated[int, Meta(ge=1, le=4096)] | None = None
+    threshold: NumberField | None = None
+    """For the pass rules: a reward passes if it is this good or better. 1 if not given."""
+    better: Literal["higher", "lower"] = "higher"
+    groups: Annotated[Mapping[Label, NumberField], Meta(min_length=1)] | None = None
+    """The weight of each group of tasks. They sum to 1."""
+    components: Annotated[Sequence[Component], Meta(min_length=1, max_length=1024)] | None = None
+    unmeasured: Literal["null", "zero", "exclude"] = "null"
+    """What a cell without a reward does: void the score, count as 0 (or as no pass), or drop out."""
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None:
+            force_setattr(self, "threshold", to_decimal(self.threshold, "threshold"))
+        if isinstance(self.groups, Mapping):
+            weights = {
+                name: to_decimal(weight, f"the weight of {name!r}") for name, weight in self.groups.items()
+            }
+            force_setattr(self, "groups", weights)
+        if isinstance(self.components, Iterable):
+            force_setattr(self, "components", tuple(self.components))
+        check_fields(self)
+        self._check_rule()
+        self._check_weights()
+
+    def _check_rule(self) -> None:
+        if (self.rule == "pass@k") != (self.k is not None):
+            raise UsageError("the rule pass@k needs k, and no other rule takes it")
+        if self.rule == "mean" and self.threshold is not None:
+            raise UsageError("a threshold belongs to the rules pass-rate and pass@k")
+        if self.better == "lower" and self.rule != "mean" and self.threshold is None:
+            raise UsageError("where lower is better, a pass rule needs a threshold")
+        if self.better == "lower" and self.rule == "mean" and self.unmeasured == "zero":
+            raise UsageError("where lower is better, counting unmeasured cells as zero would reward them")
+        if self.better == "lower" and self.components:
+            raise UsageError("components are valued from 0 to 1, and higher is better")
+
+    def _check_weights(self) -> None:
+        if self.groups:
+            weights = [exact(weight) for weight in self.groups.values()]
+            if min(weights) <= 0 or sum(weights) != 1:
+                raise UsageError("the weights of the groups must be positive and sum to exactly 1")
+        if self.components:
+            if len({component.name for component in self.components}) < len(self.components):
+                raise UsageError("two components have one name")
+            if sum(component.weight for component in self.components) != BASIS_POINTS:
+                raise UsageError(f"the weights of the components must sum to {BASIS_POINTS} basis points")
+            if not any(component.weight and not component.optional for component in self.components):
+                raise UsageError("at least one component with a weight must not be optional")
+
+
+def describe(scoring: Scoring) -> str:
+    """The rule in a few words, to stand beside a score."""
+    words = {"mean": "mean", "pass-rate": "pass rate", "pass@k": f"pass@{scoring.k}"}[scoring.rule]
+    if scoring.threshold is not None:
+        words += f" at {'<=' if scoring.better == 'lower' else '>='} {scoring.threshold}"
+    elif scoring.better == "lower":
+        words += ", lower is better"
+    if scoring.components:
+        words += ", weighted components"
+    if scoring.groups:
+        words += ", weighted groups"
+    return (
+        words
+        + {"null": "", "zero": ", unmeasured as 0", "exclude": ", unmeasured left out"}[scoring.unmeasured]
+    )
+
+
+def mean(values: Sequence[Fraction]) -> Fraction | None:
+    return sum(values, Fraction()) / len(values) if values else None
+
+
+def weighted_mean(weighted: Iterable[tuple[Fraction | int, Fraction | int]]) -> Fraction:
+    """The mean of (weight, value) pairs. The weights must not all be zero."""
+    pairs = list(weighted)
+    return Fraction(sum(weight * value for weight, value in pairs)) / sum(weight for weight, _ in pairs)
+
+
+def pass_at_k(trials: int, passes: int, k: int) -> Fraction:
+    """The chance that `k` of the trials, drawn without replacement, include a pass."""
+    return 1 - Fraction(comb(trials - passes, k), comb(trials, k))
+
+
+def reward_of(scoring: Scoring, reward: Number | None, components: Mapping[str, Number] | None) -> Fraction:
+    """What a verdict is worth. Raises `UsageError` if it does not have the form that the rule calls for."""
+    if not scoring.components:
+        if reward is None:
+            raise UsageError("a verdict needs a reward, since the plan weighs no components")
+        return exact(reward)
+    if reward is not None:
+        raise UsageError("the plan derives each reward from its components, so give only those")
+    values = {name: exact(value) for name, value in (components or {}).items()}
+    if unknown := values.keys() - {component.name for component in scoring.components}:
+        raise UsageError(f"the plan has no component {some(sorted(unknown))}")
+    if absent := [part.name for part in scoring.components if not part.optional and part.name not in values]:
+        raise UsageError(f"the verdict lacks the component {some(absent)}")
+    if outside := [name for name, value in values.items() if not 0 <= value <= 1]:
+        raise UsageError(f"the component {some(outside)} is not between 0 and 1")
+    given = [component for component in scoring.components if component.name in values]
+    if any(component.gate and values[component.name] < 1 for component in given):
+        return Fraction(0)
+    return weighted_mean((component.weight, values[component.name]) for component in given)
+
+
+def score_tasks(scoring: Scoring, trials: int, rewards: Sequence[Sequence[Fraction]]) -> Fraction | None:
+    """The score of some tasks, given the rewards that were measured for each of them."""
+    if scoring.unmeasured == "null" and any(len(measured) < trials for measured in rewards):
+        return None
+    counted = [trials if scoring.unmeasured == "zero" else len(measured) for measured in rewards]
+    if not any(counted):
+        return None
+    if scoring.rule == "mean":
+        return sum((reward for measured in rewards for reward in measured), Fraction()) / sum(counted)
+    sign = -1 if scoring.better == "lower" else 1
+    bar = sign * exact(scoring.threshold or "1")
+    passes = [sum(sign * reward >= bar for reward in measured) for measured in rewards]
+    if scoring.k is None:
+        return Fraction(sum(passes), sum(counted))
+    # A task with fewer than k counted trials is judged on those it has, which can only lower the score.
+    return mean([pass_at_k(n, c, min(scoring.k, n)) for n, c in zip(counted, passes, strict=True) if n])
