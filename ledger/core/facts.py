@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, TypedDict
 
-ScoreBasis = Literal["stated-verdicts", "recomputed"]
+ScoreBasis = Literal["stated-verdicts", "source-results", "recomputed"]
 
 
 class Facts(TypedDict, total=False):
@@ -32,6 +32,7 @@ class Facts(TypedDict, total=False):
     missing: int
     attempts: int
     retries: int
+    erased_attempts: int
 
     events: int
     model_calls: int

@@ -6,7 +6,7 @@ from typing import cast
 
 from ledger.formats.contract import Reader
 
-_BUILT_IN = ("native", "genesisbench")
+_BUILT_IN = ("native", "genesisbench", "harnesses")
 
 
 def readers() -> Iterator[Reader]:

@@ -40,13 +40,14 @@ class Component(Record, frozen=True):
 class Scoring(Record, frozen=True):
     """How rewards become one score. It is part of the plan, so it is fixed before any reward is known."""
 
-    rule: Literal["mean", "pass-rate", "pass@k"] = "mean"
+    rule: Literal["mean", "task-mean", "pass-rate", "pass@k"] = "mean"
+    """`mean` weighs each cell alike and `task-mean` each task. They differ only where cells are left out."""
     k: Annotated[int, Meta(ge=1, le=4096)] | None = None
     threshold: NumberField | None = None
     """For the pass rules: a reward passes if it is this good or better. 1 if not given."""
     better: Literal["higher", "lower"] = "higher"
     groups: Annotated[Mapping[Label, NumberField], Meta(min_length=1)] | None = None
-    """The weight of each group of tasks. They sum to 1."""
+    """The weight of each group of tasks. They sum to 1. A group of weight 0 is shown and not scored."""
     components: Annotated[Sequence[Component], Meta(min_length=1, max_length=1024)] | None = None
     unmeasured: Literal["null", "zero", "exclude"] = "null"
     """What a cell without a reward does: void the score, count as 0 (or as no pass), or drop out."""
@@ -68,11 +69,12 @@ class Scoring(Record, frozen=True):
     def _check_rule(self) -> None:
         if (self.rule == "pass@k") != (self.k is not None):
             raise UsageError("the rule pass@k needs k, and no other rule takes it")
-        if self.rule == "mean" and self.threshold is not None:
+        averages = self.rule in ("mean", "task-mean")
+        if averages and self.threshold is not None:
             raise UsageError("a threshold belongs to the rules pass-rate and pass@k")
-        if self.better == "lower" and self.rule != "mean" and self.threshold is None:
+        if self.better == "lower" and not averages and self.threshold is None:
             raise UsageError("where lower is better, a pass rule needs a threshold")
-        if self.better == "lower" and self.rule == "mean" and self.unmeasured == "zero":
+        if self.better == "lower" and averages and self.unmeasured == "zero":
             raise UsageError("where lower is better, counting unmeasured cells as zero would reward them")
         if self.better == "lower" and self.components:
             raise UsageError("components are valued from 0 to 1, and higher is better")
@@ -80,8 +82,8 @@ class Scoring(Record, frozen=True):
     def _check_weights(self) -> None:
         if self.groups:
             weights = [exact(weight) for weight in self.groups.values()]
-            if min(weights) <= 0 or sum(weights) != 1:
-                raise UsageError("the weights of the groups must be positive and sum to exactly 1")
+            if min(weights) < 0 or sum(weights) != 1:
+                raise UsageError("the weights of the groups must not be negative, and must sum to exactly 1")
         if self.components:
             if len({component.name for component in self.components}) < len(self.components):
                 raise UsageError("two components have one name")
@@ -93,7 +95,8 @@ class Scoring(Record, frozen=True):
 
 def describe(scoring: Scoring) -> str:
     """The rule in a few words, to stand beside a score."""
-    words = {"mean": "mean", "pass-rate": "pass rate", "pass@k": f"pass@{scoring.k}"}[scoring.rule]
+    names = {"task-mean": "mean of task means", "pass-rate": "pass rate", "pass@k": f"pass@{scoring.k}"}
+    words = names.get(scoring.rule, scoring.rule)
     if scoring.threshold is not None:
         words += f" at {'<=' if scoring.better == 'lower' else '>='} {scoring.threshold}"
     elif scoring.better == "lower":
@@ -153,6 +156,8 @@ def score_tasks(scoring: Scoring, trials: int, rewards: Sequence[Sequence[Fracti
         return None
     if scoring.rule == "mean":
         return sum((reward for measured in rewards for reward in measured), Fraction()) / sum(counted)
+    if scoring.rule == "task-mean":
+        return mean([sum(measured, Fraction()) / n for measured, n in zip(rewards, counted, strict=True) if n])
     sign = -1 if scoring.better == "lower" else 1
     bar = sign * exact(scoring.threshold or "1")
     passes = [sum(sign * reward >= bar for reward in measured) for measured in rewards]

@@ -1,0 +1,61 @@
+"""JSON as other programs write it and as people save it: any layout, a byte order mark, NaN."""
+
+import codecs
+import json
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import msgspec
+
+from ledger.core.errors import rejected
+from ledger.core.limits import Limits
+
+T = TypeVar("T")
+
+
+def as_utf8(data: bytes, errors: str = "strict") -> bytes:
+    """`data` without its byte order mark. UTF-16, which some shells and editors write, is converted."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors).encode()
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def parse(data: bytes, where: str, limits: Limits) -> Any:
+    """One JSON value. A repeated key is refused, since two programs could each see another value."""
+    try:
+        data = as_utf8(data)
+        limits.enforce_depth(data, where)
+        return json.loads(data.decode(), object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        if not error.doc[error.pos :].strip() or error.msg.startswith("Unterminated"):
+            raise rejected("file-cut-off", where, "the JSON ends early", "fetch the whole file") from None
+        cause = f"not JSON at line {error.lineno}, column {error.colno}: {error.msg}"
+        raise rejected("record-invalid", where, cause) from None
+    except (ValueError, RecursionError) as error:
+        raise rejected("record-invalid", where, str(error)) from None
+
+
+def parse_lines(data: bytes, where: str, limits: Limits) -> Iterator[tuple[str, Any]]:
+    """The place and value of each line of JSON Lines that is not blank."""
+    for number, line in enumerate(as_utf8(data, "replace").split(b"\n"), 1):
+        if line.strip():
+            yield f"{where}:{number}", parse(line, f"{where}:{number}", limits)
+
+
+def typed(value: Any, record_type: type[T], where: str) -> T:
+    """A parsed value as a typed record. The error names the field that does not fit."""
+    try:
+        return msgspec.convert(value, record_type)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise rejected("record-invalid", where, str(error)) from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        seen: set[str] = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise ValueError(f"the key {key!r} appears twice in one object")
+            seen.add(key)
+    return result
