@@ -1,0 +1,77 @@
+"""The one verification step that needs no toolchain: assertions about the candidate's data files."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ledger.core.errors import VerificationError
+from ledger.core.limits import Limits
+from ledger.formats import foreign_json
+from ledger.formats.genesisbench import toml_subset
+from ledger.formats.genesisbench.authority_records import ArtifactAssertion
+from ledger.formats.genesisbench.encoding import line, sha256
+from ledger.formats.genesisbench.inventory import Files
+from ledger.formats.genesisbench.run_records import CANDIDATE_FOLDER
+from ledger.formats.genesisbench.score_records import StepResult
+
+STEP_ID = "artifact-contract"
+
+_NOTHING = object()
+
+
+def run_step(assertions: Sequence[ArtifactAssertion], candidate: Files, limits: Limits) -> StepResult:
+    matches = [_holds(assertion, candidate, limits) for assertion in assertions]
+    output = line(
+        [
+            {
+                "format": a.format,
+                "matched": matched,
+                "operator": a.operator,
+                "path": a.path,
+                "pointer": a.pointer,
+            }
+            for a, matched in zip(assertions, matches, strict=True)
+        ]
+    )
+    return StepResult(
+        id=STEP_ID,
+        passed=all(matches),
+        exit_code=0 if all(matches) else 1,
+        ok=all(matches),
+        kind="genesis/artifact-contract-v0.1",
+        assertions_passed=sum(matches),
+        output_identity_sha256=sha256(output),
+        generated_identity_sha256=sha256(line([])),
+        resource_units=len(output),
+    )
+
+
+def _holds(assertion: ArtifactAssertion, candidate: Files, limits: Limits) -> bool:
+    value = _document(assertion, candidate, limits)
+    for token in assertion.pointer.split("/")[1:]:
+        value = _child(value, token.replace("~1", "/").replace("~0", "~"))
+    if assertion.operator == "equals":
+        return bool(value == assertion.value)  # As in GenesisBench's scorer, false equals 0.
+    return isinstance(value, str) and isinstance(assertion.value, str) and assertion.value in value
+
+
+def _document(assertion: ArtifactAssertion, candidate: Files, limits: Limits) -> Any:
+    if (data := candidate.get(assertion.path)) is None:
+        return _NOTHING
+    if assertion.format == "toml":
+        return _NOTHING if (document := toml_subset.parse(data)) is None else document
+    if foreign_json.as_utf8(data, "replace") != data:
+        return _NOTHING  # The shared parser forgives a byte order mark, which is not JSON.
+    try:
+        return foreign_json.parse(data, CANDIDATE_FOLDER + assertion.path, limits)
+    except VerificationError:
+        return _NOTHING
+
+
+def _child(value: Any, token: str) -> Any:
+    """One step of a JSON pointer (RFC 6901)."""
+    if isinstance(value, dict):
+        return value.get(token, _NOTHING)
+    if isinstance(value, list) and re.fullmatch("0|[1-9][0-9]{0,9}", token) and int(token) < len(value):
+        return value[int(token)]
+    return _NOTHING

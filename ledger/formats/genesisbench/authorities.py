@@ -1,0 +1,98 @@
+"""Finding the authorities of one run: the published documents that it cites and does not carry."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from ledger.formats.genesisbench.authority_records import (
+    AdapterProfile,
+    Agent,
+    Case,
+    Protocol,
+    Scoring,
+    Suite,
+)
+from ledger.formats.genesisbench.contents import Contents
+from ledger.formats.genesisbench.inventory import Files
+from ledger.formats.genesisbench.offered import Offered, identified
+from ledger.formats.genesisbench.run_records import CaseCitation, Plan
+from ledger.formats.genesisbench.score_records import Score
+
+
+class Authorities(msgspec.Struct, frozen=True, kw_only=True):
+    """Each is None, false or empty where the auditor offered none that the run cites."""
+
+    suite: Suite | None = None
+    case: Case | None = None
+    reference: Files | None = None
+    """The case's reference answer."""
+    scoring: Scoring | None = None
+    knows_agent: bool = False
+    adapter_profiles: tuple[AdapterProfile, ...] = ()
+    plans: tuple[Plan, ...] = ()
+
+
+def find_authorities(contents: Contents, offered: Offered) -> Authorities:
+    run, score = contents.run, contents.score
+    suite = _cited_suite(score, offered) or _suite_with(run.case, offered)
+    case = next((case for case in suite.cases if case.id == run.case.id), None) if suite else None
+    agent = contents.plan.profile_identity_sha256
+    agent_files = {
+        digest for found, digest in offered.records(Agent, agent) if found.content_identity_sha256 == agent
+    }
+    return Authorities(
+        suite=suite,
+        case=case,
+        reference=offered.files(case.reference_root, case.reference_files) if case and score else None,
+        scoring=_cited_scoring(score, offered),
+        knows_agent=bool(agent_files),
+        adapter_profiles=tuple(_adapter_profiles(agent_files, offered)),
+        plans=tuple(_plans_like(contents.plan, offered)),
+    )
+
+
+def _cited_suite(score: Score | None, offered: Offered) -> Suite | None:
+    if score is None:
+        return None
+    cited = score.bindings.benchmark_content_identity_sha256
+    return next((s for s, _ in offered.records(Suite, cited) if s.content_identity_sha256 == cited), None)
+
+
+def _cited_scoring(score: Score | None, offered: Offered) -> Scoring | None:
+    if score is None:
+        return None
+    cited = score.bindings.scoring_content_identity_sha256
+    return next((s for s, _ in offered.records(Scoring, cited) if s.content_identity_sha256 == cited), None)
+
+
+def _suite_with(cited: CaseCitation, offered: Offered) -> Suite | None:
+    """A run without a score cites only its case. Nor may naming an unknown suite excuse a known case."""
+    condition = cited.condition_identity_sha256
+    for suite, _ in offered.records(Suite, condition):
+        if any(case.condition_identity_sha256 == condition for case in suite.cases):
+            return suite
+    return None
+
+
+def _adapter_profiles(agent_files: set[str], offered: Offered) -> Iterator[AdapterProfile]:
+    """No run cites the adapter profile. The protocol that lists the run's reference agent does."""
+    for agent_file in sorted(agent_files):
+        for protocol, _ in offered.records(Protocol, agent_file):
+            rows = {row.id: row for row in protocol.authorities}
+            agent, row = rows.get("genesisbench-reference-agent"), rows.get("genesisbench-adapter-profile")
+            if agent is None or agent.sha256 != agent_file or row is None:
+                continue
+            if profile := offered.record_in_file(AdapterProfile, row.sha256, row.bytes):
+                yield profile
+
+
+def _plans_like(plan: Plan, offered: Offered) -> Iterator[Plan]:
+    """The published plans for this case, lineage and agent, from objects that map case ids to plans."""
+    for value, _ in offered.objects(plan.lineage_identity_sha256):
+        other = identified(value.get(plan.case_id), Plan)
+        if other and other.is_retrieval and _subject_of(other) == _subject_of(plan):
+            yield other
+
+
+def _subject_of(plan: Plan) -> tuple[str, str, str]:
+    return plan.case_id, plan.lineage_identity_sha256, plan.profile_identity_sha256

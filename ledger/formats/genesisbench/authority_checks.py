@@ -1,0 +1,114 @@
+"""The run is of the task, plan and adapter class that its authorities publish."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from ledger.core.findings import Finding, failed, not_checked, some
+from ledger.formats.genesisbench.adapter_records import Adapter
+from ledger.formats.genesisbench.authorities import Authorities
+from ledger.formats.genesisbench.authority_records import AdapterProfile, Case
+from ledger.formats.genesisbench.contents import Contents
+from ledger.formats.genesisbench.differences import differences
+from ledger.formats.genesisbench.run_records import (
+    ADAPTER_FILE,
+    PLAN_FILE,
+    RUN_FILE,
+    SCORE_FILE,
+    CaseCitation,
+    Plan,
+    request_file,
+)
+
+_OFFER = "offer GenesisBench's published documents with --with"
+_OTHER_VERSION = "the documents that were offered are incomplete, or of another version"
+
+
+def check_against_authorities(contents: Contents, found: Authorities) -> Iterator[Finding]:
+    if found.case:
+        yield from _check_case(contents, found.case)
+    elif found.suite:
+        yield failed("genesis-case-mismatch", RUN_FILE, f"the suite has no case {contents.run.case.id}")
+    yield from _check_plan(contents.plan, found.plans)
+    yield from _check_access(contents.adapter, found.adapter_profiles)
+
+
+def report_absent(contents: Contents, found: Authorities, *, any_offered: bool) -> Iterator[Finding]:
+    for where, authority, unchecked in _absent(contents, found):
+        message = f"without {authority}, this is taken as recorded: {unchecked}"
+        yield not_checked(
+            "genesis-authority-absent", where, message, _OTHER_VERSION if any_offered else _OFFER
+        )
+
+
+def _absent(contents: Contents, found: Authorities) -> Iterator[tuple[str, str, str]]:
+    run, plan, score = contents.run, contents.plan, contents.score
+    if found.suite is None:
+        condition = run.case.condition_identity_sha256
+        yield RUN_FILE, f"a suite that has the condition {condition}", "the task, and its verification steps"
+    if not found.knows_agent:
+        yield PLAN_FILE, f"the reference agent {plan.profile_identity_sha256}", "the system prompt and cards"
+    if plan.is_retrieval and not found.plans:
+        yield PLAN_FILE, f"the published plan of {plan.case_id}", "the retrieved context and the budgets"
+    if not found.adapter_profiles:
+        yield ADAPTER_FILE, "the protocol and its adapter profile", "what this class of adapter may touch"
+    if score is None:
+        return
+    suite = score.bindings.benchmark_content_identity_sha256
+    if found.suite and found.suite.content_identity_sha256 != suite:
+        yield SCORE_FILE, f"the suite {suite}", "that it has the case which another suite supplied"
+    if found.scoring is None:
+        scoring = score.bindings.scoring_content_identity_sha256
+        yield (
+            SCORE_FILE,
+            f"the scoring rules {scoring}",
+            "the bindings, obligations, effects and policy scope",
+        )
+    if found.reference is None:
+        yield SCORE_FILE, "the case's reference files", "the reference patch, requirements and policy"
+
+
+def _check_case(contents: Contents, case: Case) -> Iterator[Finding]:
+    citation = CaseCitation(
+        case.id,
+        case.lineage_id,
+        case.lineage_identity_sha256,
+        case.condition_id,
+        case.condition_identity_sha256,
+    )
+    for message in differences(("case", contents.run.case, citation)):
+        yield failed("genesis-case-mismatch", RUN_FILE, message)
+    task = contents.plan.task
+    for message in differences(
+        ("task.prompt", task.prompt, case.prompt), ("task.inputs", task.inputs, case.input_files)
+    ):
+        yield failed("genesis-prompt-altered", PLAN_FILE, message)
+    for message in differences(("task.inputRoot", task.input_root, case.input_root)):
+        yield failed("genesis-case-mismatch", PLAN_FILE, message)
+    editable = contents.exchanges[0].request.output_contract.candidate_files
+    for message in differences(("outputContract.candidateFiles", editable, case.editable_paths)):
+        yield failed("genesis-case-mismatch", request_file(0), message)
+
+
+def _check_plan(plan: Plan, published: tuple[Plan, ...]) -> Iterator[Finding]:
+    if not plan.is_retrieval:
+        message = f"this verifier knows no plan for {plan.condition_id}: only retrieval plans are published"
+        yield not_checked("genesis-condition-unknown", PLAN_FILE, message)
+    elif published and plan.content_identity_sha256 not in [p.content_identity_sha256 for p in published]:
+        fields = [
+            field.encode_name
+            for field in msgspec.structs.fields(Plan)
+            if getattr(plan, field.name) != getattr(published[0], field.name)
+        ]
+        yield failed(
+            "genesis-plan-mismatch", PLAN_FILE, f"it differs from the published plan in {some(fields)}"
+        )
+
+
+def _check_access(adapter: Adapter, profiles: tuple[AdapterProfile, ...]) -> Iterator[Finding]:
+    rows = [row for profile in profiles for row in profile.adapters]
+    if profiles and not any(
+        (row.adapter_class, row.authority) == (adapter.adapter_class, adapter.authority) for row in rows
+    ):
+        message = f"its `authority` is not the one that the adapter profile gives {adapter.adapter_class}"
+        yield failed("genesis-adapter-invalid", ADAPTER_FILE, message)

@@ -1,0 +1,54 @@
+"""GenesisBench's three JSON encodings, and the identities built on them. They are not RFC 8785."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+IDENTITY_FIELD = "contentIdentitySha256"
+
+_COMPACT = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+_PRETTY = json.JSONEncoder(sort_keys=True, indent=2)
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def compact(value: object) -> bytes:
+    return _COMPACT.encode(value).encode()
+
+
+def line(value: object) -> bytes:
+    return compact(value) + b"\n"
+
+
+def is_pretty(data: bytes, value: object) -> bool:
+    """Whether `data` is the stored form of `value`. That form is never built whole: indents can be vast."""
+    offset = 0
+    for piece in _PRETTY.iterencode(value):
+        if not data.startswith(piece.encode(), offset):
+            return False
+        offset += len(piece)
+    return data[offset:] == b"\n"
+
+
+def compact_identity(record: Mapping[str, Any]) -> str:
+    """The identity of a run, an adapter, a request, a response or a manifest."""
+    return sha256(compact({**record, IDENTITY_FIELD: ""}))
+
+
+def line_identity(record: Mapping[str, Any], field: str = IDENTITY_FIELD) -> str:
+    """The identity of a plan, its context, a score or an authority."""
+    return sha256(line({**record, field: ""}))
+
+
+def holds_float(value: object) -> bool:
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, float):
+            return True
+        if isinstance(item, dict | list):
+            pending += item.values() if isinstance(item, dict) else item
+    return False

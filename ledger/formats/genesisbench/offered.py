@@ -1,0 +1,88 @@
+"""Searching the auditor's documents for GenesisBench's. What is unreadable or misfits is passed over."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, TypeVar
+
+from ledger.core.errors import LimitError, VerificationError
+from ledger.core.limits import Limits
+from ledger.formats import foreign_json
+from ledger.formats.documents import Document, Documents
+from ledger.formats.genesisbench import encoding
+from ledger.formats.genesisbench.inventory import Files, Rows
+
+T = TypeVar("T")
+
+_SNIFF_BYTES = 64
+
+
+class Offered:
+    def __init__(self, documents: Documents, limits: Limits) -> None:
+        self._documents = documents
+        self._limits = limits
+
+    def objects(self, mention: str) -> Iterator[tuple[dict[str, Any], str]]:
+        """Each JSON object whose text mentions this, with the digest of its file."""
+        for document in self._json_documents:
+            data = document.read()
+            if mention.encode(errors="replace") not in foreign_json.as_utf8(data, "replace"):
+                continue
+            if (value := self._parsed(data)) is not None:
+                yield value, encoding.sha256(data)
+
+    def records(self, shape: type[T], mention: str) -> Iterator[tuple[T, str]]:
+        """Like `objects`, for records of one type whose stated identity is true."""
+        for value, digest in self.objects(mention):
+            if (record := identified(value, shape)) is not None:
+                yield record, digest
+
+    def record_in_file(self, shape: type[T], sha256: str, size: int) -> T | None:
+        data = self._documents.find(f"sha256:{sha256}", size)
+        return None if data is None else _fitted(self._parsed(data), shape)
+
+    def files(self, root: str, rows: Rows) -> Files | None:
+        """All of these files, or None. Each lies loose, or in a JSON object that maps paths to texts."""
+        texts = {
+            encoding.sha256(data): data
+            for value, _ in self.objects(root)
+            for row in rows
+            if isinstance(text := value.get(f"{root}/{row.path}"), str)
+            for data in [text.encode(errors="replace")]
+        }
+        found = {}
+        for row in rows:
+            data = texts.get(row.sha256)
+            if data is None and (data := self._documents.find(f"sha256:{row.sha256}", row.bytes)) is None:
+                return None
+            found[row.path] = data
+        return found
+
+    @cached_property
+    def _json_documents(self) -> list[Document]:
+        return [document for document in self._documents if _opens_an_object(document)]
+
+    def _parsed(self, data: bytes) -> Any:
+        try:
+            return foreign_json.parse(data, "document", self._limits)
+        except (VerificationError, LimitError):
+            return None
+
+
+def identified(value: Any, shape: type[T]) -> T | None:
+    """`value` as a record of this type, if it is one and has the identity that it states."""
+    record = _fitted(value, shape)
+    if record is None or value.get(encoding.IDENTITY_FIELD) != encoding.line_identity(value):
+        return None
+    return record
+
+
+def _fitted(value: Any, shape: type[T]) -> T | None:
+    try:
+        return foreign_json.typed(value, shape, "document")
+    except VerificationError:
+        return None
+
+
+def _opens_an_object(document: Document) -> bool:
+    with document.tree.open(document.member) as stream:
+        return foreign_json.as_utf8(stream.read(_SNIFF_BYTES), "replace").lstrip().startswith(b"{")

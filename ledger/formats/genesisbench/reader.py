@@ -1,0 +1,111 @@
+"""The checks of a bundle or a run folder, in order."""
+
+import io
+from collections.abc import Iterator
+
+import msgspec
+
+from ledger.core.errors import VerificationError
+from ledger.core.findings import Finding, failures, note
+from ledger.core.limits import Limits
+from ledger.formats.contract import Examination, Subject
+from ledger.formats.documents import Documents
+from ledger.formats.genesisbench import summary
+from ledger.formats.genesisbench.adapter_checks import check_adapter
+from ledger.formats.genesisbench.archive import read_archive
+from ledger.formats.genesisbench.authorities import Authorities, find_authorities
+from ledger.formats.genesisbench.authority_checks import check_against_authorities, report_absent
+from ledger.formats.genesisbench.contents import Contents, read_contents
+from ledger.formats.genesisbench.exchange_checks import check_candidate, check_exchanges
+from ledger.formats.genesisbench.offered import Offered
+from ledger.formats.genesisbench.prompt_checks import check_context, read_inputs
+from ledger.formats.genesisbench.rescoring import Work
+from ledger.formats.genesisbench.run_checks import check_run
+from ledger.formats.genesisbench.run_records import MANIFEST_FILE, Run, request_file
+from ledger.formats.genesisbench.score_checks import check_score
+from ledger.formats.genesisbench.score_records import Score
+from ledger.manifests.folder import FolderTree
+from ledger.manifests.tree import MemoryTree, Tree
+
+
+class CheckedBundle(msgspec.Struct, frozen=True):
+    """A bundle that broke no rule. Built by `check_bundle` alone."""
+
+    digest: str
+    contents: Contents
+    authorities: Authorities
+    findings: tuple[Finding, ...]
+    """Notes, and what could not be checked."""
+
+    @property
+    def run(self) -> Run:
+        return self.contents.run
+
+    @property
+    def score(self) -> Score | None:
+        return self.contents.score
+
+
+def examine(subject: Subject, examination: Examination) -> None:
+    if subject.is_folder:
+        # No progress is reported: a run is small, and its files are read twice.
+        tree = FolderTree(subject.path, subject.limits, follow_links=subject.follow_links)
+        contents = _read_folder(tree, examination)
+    else:
+        with subject.path.open("rb") as stream:
+            files, examination.digest = read_archive(stream, subject.limits)
+        contents, _ = read_contents(MemoryTree(files, subject.limits), with_manifest=True)
+    _, findings = _check(contents, subject.documents, subject.limits)
+    examination.findings += findings
+    if not failures(findings):
+        examination.facts = summary.facts_of(contents)
+        examination.score = summary.quality_of(contents)
+
+
+def check_bundle(data: bytes, documents: Documents, limits: Limits) -> CheckedBundle:
+    files, digest = read_archive(io.BytesIO(data), limits)
+    contents, _ = read_contents(MemoryTree(files, limits), with_manifest=True)
+    authorities, findings = _check(contents, documents, limits)
+    if failures(findings):
+        raise VerificationError(*failures(findings))
+    return CheckedBundle(digest, contents, authorities, tuple(findings))
+
+
+def _read_folder(tree: Tree, examination: Examination) -> Contents:
+    unpacked = tree.find(MANIFEST_FILE) is not None
+    contents, notes = read_contents(tree, with_manifest=unpacked)
+    # The run's identity covers its inventory, and so every file. A manifest follows from those.
+    examination.digest = f"sha256:{contents.run.content_identity_sha256}"
+    examination.findings += notes
+    if unpacked:
+        message = "this is an unpacked bundle, so its identity is the run's and not the bundle's"
+        examination.findings.append(note("genesis-unpacked", MANIFEST_FILE, message))
+    return contents
+
+
+def _check(contents: Contents, documents: Documents, limits: Limits) -> tuple[Authorities, list[Finding]]:
+    found = find_authorities(contents, Offered(documents, limits))
+    findings = list(report_absent(contents, found, any_offered=bool(documents)))
+    try:
+        for finding in _check_records(contents, found, limits):
+            findings.append(finding)
+    except VerificationError as error:
+        findings += error.findings
+    if not failures(findings):
+        findings += summary.standing_notes(contents)
+    return found, findings
+
+
+def _check_records(contents: Contents, found: Authorities, limits: Limits) -> Iterator[Finding]:
+    yield from check_run(contents)
+    yield from check_adapter(contents.adapter)
+    yield from check_exchanges(contents)
+    yield from check_against_authorities(contents, found)
+    for index, exchange in enumerate(contents.exchanges):
+        inputs = read_inputs(exchange.request, contents.plan, request_file(index), limits)
+    yield from check_context(contents.plan, inputs)
+    if contents.score:
+        yield from check_candidate(contents, inputs)
+        editable = contents.exchanges[-1].request.output_contract.candidate_files
+        work = Work(contents.run.case.id, inputs, editable, contents.candidate)
+        yield from check_score(contents.score, work, found, limits)

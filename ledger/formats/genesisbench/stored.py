@@ -1,0 +1,62 @@
+"""Reading a stored record: its type, its one spelling and its identity."""
+
+import re
+from typing import Any, TypeVar
+
+from ledger.core.errors import InputError, VerificationError, rejected
+from ledger.core.limits import Limits
+from ledger.core.records import RESAVED
+from ledger.formats import foreign_json
+from ledger.formats.genesisbench import encoding
+from ledger.formats.genesisbench.run_records import MANIFEST_FILE, RUN_FILE, SCORE_FILE, Plan
+from ledger.formats.genesisbench.score_records import Score
+
+T = TypeVar("T")
+
+_HEAD_KIND = re.compile(r"genesis/genesisbench-(?:execution-run|bundle-manifest)-v([0-9]{1,9}\.[0-9]{1,9})")
+
+
+def read_record(data: bytes, record_type: type[T], where: str, limits: Limits) -> T:
+    """Any record but a score. Raises `VerificationError` unless `data` is exactly one such record."""
+    value = foreign_json.parse(data, where, limits)
+    if where in (MANIFEST_FILE, RUN_FILE):
+        _require_known_version(value, where)
+    record = foreign_json.typed(value, record_type, where)
+    _require_stored_form(data, value, where)
+    recipe = encoding.line_identity if record_type is Plan else encoding.compact_identity
+    require_identity(value.get(encoding.IDENTITY_FIELD), recipe(value), where)
+    return record
+
+
+def read_score(data: bytes, limits: Limits) -> tuple[Score, str]:
+    """A score, and the digest by which a run cites it, which is not the score's own identity."""
+    value = foreign_json.parse(data, SCORE_FILE, limits)
+    try:
+        score = foreign_json.typed(value, Score, SCORE_FILE)
+    except VerificationError as error:
+        message = f"this is not a whole score, so no quality follows from it: {error.findings[0].message}"
+        raise rejected("genesis-score-malformed", SCORE_FILE, message) from None
+    _require_stored_form(data, value, SCORE_FILE)
+    identity = encoding.line_identity(value, "scoreIdentitySha256")
+    require_identity(score.score_identity_sha256, identity, SCORE_FILE)
+    return score, encoding.sha256(encoding.compact(value))
+
+
+def require_identity(stated: object, computed: str, where: str) -> None:
+    if stated != computed:
+        message = f"it states the identity {stated!a:.80}, and its content gives '{computed}'"
+        raise rejected("genesis-identity-mismatch", where, message)
+
+
+def _require_known_version(value: Any, where: str) -> None:
+    kind = value.get("kind") if isinstance(value, dict) else None
+    if isinstance(kind, str) and (match := _HEAD_KIND.fullmatch(kind)) and match[1] != "0.1":
+        raise InputError(f"{where} is of GenesisBench v{match[1]}, and this verifier reads v0.1")
+
+
+def _require_stored_form(data: bytes, value: Any, where: str) -> None:
+    if encoding.holds_float(value):
+        raise rejected("record-invalid", where, "it holds a number that is not an integer")
+    if not encoding.is_pretty(data, value):
+        message = "GenesisBench stores a record as ASCII, with sorted keys, two-space indents and LF endings"
+        raise rejected("record-not-canonical", where, message, RESAVED)
