@@ -38,11 +38,11 @@ def harnesses() -> Iterator[tuple[str, Harness]]:
 def opened(subject: Subject) -> Iterator[Recognised | None]:
     """The subject as a source, with the harness that claims it."""
     if subject.is_folder:
-        yield _claim(Source(subject.folder()))
+        yield _claim(Source(subject.folder(), folder_name=subject.path.resolve().name))
         return
     path = subject.path.resolve()
     beside = FolderTree(path.parent, subject.limits, follow_links=subject.follow_links)
-    if found := _claim(Source(beside, path.name)):
+    if found := _claim(Source(beside, path.name, path.parent.name)):
         yield found
         return
     from ledger.manifests.archives import open_archive
@@ -69,7 +69,7 @@ def examine(subject: Subject, examination: Examination) -> None:
         assert found is not None
         survey = Survey(findings=examination.findings)
         found.harness.survey(found.source, survey)
-        examination.digest = identity_of(found.source)
+        examination.digest = survey.digest or identity_of(found.source)
     examination.score = survey.score
     examination.facts = facts_of(survey)
 

@@ -17,11 +17,13 @@ class Source(Tree):
     """A view of a tree that remembers what was read: those files are the evidence, and an import keeps them.
 
     `entry` is the one file that the user named, whose neighbours may be cited by it; or None for a whole
-    folder. Links, devices and file managers' litter do not exist in this view.
+    folder. Links, devices and file managers' litter do not exist in this view. `folder_name` is that of the
+    folder on disk, and None inside an archive or an import.
     """
 
-    def __init__(self, tree: Tree, entry: str | None = None) -> None:
+    def __init__(self, tree: Tree, entry: str | None = None, folder_name: str | None = None) -> None:
         self.entry = entry
+        self.folder_name = folder_name
         self.limits = tree.limits
         self.on_disk = tree.on_disk
         self.used: dict[str, Member] = {}

@@ -118,6 +118,8 @@ class Survey(msgspec.Struct, kw_only=True):
     facts: Facts = msgspec.field(default_factory=lambda: Facts())
     """All but what follows from the fields above: names, the score and the counts of cells and attempts."""
     findings: list[Finding] = []
+    digest: str | None = None
+    """The identity, where the format defines one that covers every file that the facts rest on."""
 
 
 class Harness(Protocol):
