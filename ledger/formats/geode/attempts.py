@@ -30,6 +30,9 @@ def beside_view(
 ) -> Rows[AttemptRow]:
     """The checked rows, or none if the view has no such file."""
     if reader_of(source, _BESIDE_A_VIEW) != "attempts":
+        if source.find(_BESIDE_A_VIEW):
+            message = f"it does not start with a row of {ATTEMPT}, so it was not read"
+            findings.append(not_checked("geode-attempts-unread", _BESIDE_A_VIEW, message))
         return Rows(_BESIDE_A_VIEW, [])
     attempts = _read(source, _BESIDE_A_VIEW)
     findings += [*_check_rows(attempts, citations), *_check_joins(attempts, view)]
