@@ -8,10 +8,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ledger.audit.cosigning import sign
     from ledger.audit.difference import Change, diff
     from ledger.audit.evidence import Evidence, open
+    from ledger.audit.extraction import extract
+    from ledger.audit.importing import import_run
     from ledger.audit.report import Report
-    from ledger.audit.unpacking import extract, sign
     from ledger.audit.verification import verify
     from ledger.bundle.packing import pack
     from ledger.core.errors import InputError, LedgerError, LimitError, UsageError, VerificationError
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from ledger.core.records import Extension
     from ledger.manifests.seal import Signed
     from ledger.manifests.signing import manifest
+    from ledger.protocols.execution import Executed, execute
     from ledger.receipts.attempt import Attempt, Call
     from ledger.receipts.grading import Grading
     from ledger.receipts.plan import Cell, Plan, System, Task
@@ -39,6 +42,7 @@ __all__ = [
     "Component",
     "Event",
     "Evidence",
+    "Executed",
     "Extension",
     "Finding",
     "Grading",
@@ -60,7 +64,9 @@ __all__ = [
     "UsageError",
     "VerificationError",
     "diff",
+    "execute",
     "extract",
+    "import_run",
     "keygen",
     "manifest",
     "open",
@@ -71,10 +77,12 @@ __all__ = [
 ]
 
 _HOMES = {
+    "audit.cosigning": ("sign",),
     "audit.difference": ("Change", "diff"),
     "audit.evidence": ("Evidence", "open"),
+    "audit.extraction": ("extract",),
+    "audit.importing": ("import_run",),
     "audit.report": ("Report",),
-    "audit.unpacking": ("extract", "sign"),
     "audit.verification": ("verify",),
     "bundle.packing": ("pack",),
     "core.errors": ("InputError", "LedgerError", "LimitError", "UsageError", "VerificationError"),
@@ -84,6 +92,7 @@ _HOMES = {
     "core.records": ("Extension",),
     "manifests.seal": ("Signed",),
     "manifests.signing": ("manifest",),
+    "protocols.execution": ("Executed", "execute"),
     "receipts.attempt": ("Attempt", "Call"),
     "receipts.grading": ("Grading",),
     "receipts.plan": ("Cell", "Plan", "System", "Task"),

@@ -1,6 +1,7 @@
 """What the auditor brings from elsewhere: whom to trust, and what was claimed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -8,6 +9,9 @@ from ledger.core.decimals import claimed_range
 from ledger.core.findings import Finding, counted, failed, note, some
 from ledger.core.keys import PublicKey
 from ledger.formats.contract import Examination
+
+if TYPE_CHECKING:
+    from ledger.receipts.plan import Task
 
 
 class Expectations(msgspec.Struct, frozen=True, kw_only=True):
@@ -17,6 +21,7 @@ class Expectations(msgspec.Struct, frozen=True, kw_only=True):
     score: str | None
     plan: str | None
     task_set: str | None
+    tasks: "Sequence[Task] | None"
 
     @property
     def pin_origin(self) -> bool:
@@ -36,6 +41,10 @@ class Expectations(msgspec.Struct, frozen=True, kw_only=True):
             yield _check_digest("plan", self.plan, found.facts.get("plan"))
         if self.task_set:
             yield _check_digest("task set", self.task_set, found.facts.get("task_set"))
+        if self.tasks is not None:
+            from ledger.audit.claims import check_tasks
+
+            yield check_tasks(self.tasks, found.tasks() if found.tasks else None)
 
     def _check_signers(self, found: Examination) -> Iterator[Finding]:
         trusted = len(self.trust.intersection(found.signers))

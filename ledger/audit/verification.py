@@ -81,26 +81,32 @@ def expectations_from(
     if score is not None:
         score = str(score)
         claimed_range(score)
-    plan_digest = task_set = None
+    plan_digest = task_set = task_list = None
     if plan is not None or tasks is not None:
         from ledger.audit import claims
 
         plan_digest = None if plan is None else claims.plan_digest(plan)
-        task_set = None if tasks is None else claims.task_set_digest(tasks)
+        task_set = parse_identity(tasks) if isinstance(tasks, str) else None
+        task_list = None if tasks is None or task_set else claims.task_list(tasks)
     return Expectations(
-        trust=keys, min_signers=min_signers, digest=digest, score=score, plan=plan_digest, task_set=task_set
+        trust=keys,
+        min_signers=min_signers,
+        digest=digest,
+        score=score,
+        plan=plan_digest,
+        task_set=task_set,
+        tasks=task_list,
     )
 
 
 def examine(subject: Subject, how: Callable[[Subject, Examination], object] | None = None) -> Examination:
     """Run the checks of the subject's format, or `how` in their place."""
+    examination = Examination("unknown")
     try:
-        reader, name = _recognise(subject)
-        examination = Examination(name)
-        try:
-            (how or reader.examine)(subject, examination)
-        except VerificationError as error:
-            examination.findings += error.findings
+        reader, examination.format = _recognise(subject)
+        (how or reader.examine)(subject, examination)
+    except VerificationError as error:
+        examination.findings += error.findings
     except OSError as error:
         raise InputError(f"cannot read {describe_os_error(error)}") from None
     return examination
@@ -143,6 +149,10 @@ def _recognise(subject: Subject) -> tuple[Reader, str]:
             return reader, name
     if subject.is_folder:
         raise InputError(f"{subject.path} holds no run, seal or manifest", "`ledger manifest` signs a folder")
+    if subject.head.startswith((b'{"inventory":', b'{"payload":', b'{"kind":"ledger.', b'{"entry":')):
+        raise InputError(
+            f"{subject.path} is only a part of some evidence", "give the folder that holds it all"
+        )
     if subject.head.startswith(b"version https://git-lfs"):
         raise InputError(f"{subject.path} is a Git LFS pointer", "`git lfs pull` fetches the file itself")
     raise InputError(f"{subject.path} is {'in no format that ledger knows' if subject.head else 'empty'}")

@@ -16,10 +16,10 @@ _MAX_TEXT_BYTES = 1 << 28  # A larger file is not read again just to explain a m
 class Coverage:
     """Hands out a tree's files by name and remembers them, so that the rest can be called extra."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, *, listed: bool = True) -> None:
         self.tree = tree
         self._claimed: set[str] = set()
-        if tree.on_disk:
+        if tree.on_disk and listed:
             tree.members()  # Listed once, now, so that every check sees the same folder.
 
     def claim(self, name: str, findings: list[Finding]) -> Member | None:

@@ -87,8 +87,7 @@ def new_folder(path: StrPath) -> Iterator[Path]:
     import shutil
 
     target = Path(path)
-    if os.path.lexists(target) and (target.is_symlink() or not target.is_dir() or any(target.iterdir())):
-        raise already_exists(target)
+    require_free(target)
     temporary = temporary_in(target.absolute().parent)
     with _blaming(target, temporary):
         temporary.mkdir()
@@ -103,6 +102,21 @@ def new_folder(path: StrPath) -> Iterator[Path]:
         finally:
             shutil.rmtree(temporary, ignore_errors=True)
         sync_path(temporary.parent)
+
+
+def require_free(folder: Path) -> None:
+    if os.path.lexists(folder) and (folder.is_symlink() or not folder.is_dir() or any(folder.iterdir())):
+        raise already_exists(folder)
+
+
+def require_writable(path: Path) -> None:
+    """Refuse before long work an output that would be refused after it."""
+    if os.path.lexists(path):
+        raise already_exists(path)
+    probe = temporary_in(path.parent)
+    with _blaming(path, probe):
+        probe.touch()
+        probe.unlink()
 
 
 def already_exists(path: Path) -> InputError:

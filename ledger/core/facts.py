@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, TypedDict
 
-ScoreBasis = Literal["stated-verdicts", "source-results", "recomputed"]
+ScoreBasis = Literal["stated-verdicts", "source-results", "originals", "exit-status", "recomputed"]
 
 
 class Facts(TypedDict, total=False):
@@ -12,8 +12,13 @@ class Facts(TypedDict, total=False):
     system: str
     sealed: bool
     plan: str
+    predeclared: bool
+    """Whether the logs bind a plan that was given before them, not one reconstructed by an import."""
     task_set: str
     run_ids: list[str]
+    source: str
+    """Of an import: the identity that `verify` gives the originals where they lie."""
+    source_format: str
 
     score: str | None
     score_rule: str

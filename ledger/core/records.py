@@ -3,7 +3,7 @@
 msgspec is the fast path here. The field types keep a record inside the subset of `canonical`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
@@ -23,6 +23,8 @@ Count = Annotated[int, Meta(ge=0, le=canonical.MAX_INTEGER)]
 Positive = Annotated[int, Meta(ge=1, le=canonical.MAX_INTEGER)]
 Name = Annotated[str, Meta(min_length=1, max_length=1024)]
 Text = Annotated[str, Meta(min_length=1, max_length=8192)]
+Label = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f]+" + END)]
+"""A name that is used as the key of an object. `check_labels` keeps it below U+10000."""
 Sha256 = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}" + END)]
 Digest = Annotated[str, Meta(pattern="^(sha256|blake3):[0-9a-f]{64}" + END)]
 ExtensionName = Annotated[str, Meta(pattern=r"^[a-z0-9-]+(\.[a-z0-9-]+)+/[A-Za-z0-9._@-]+" + END)]
@@ -79,16 +81,36 @@ def explain(error: Exception, data: bytes) -> str:
     return str(error) if data else "it is empty"
 
 
+def as_utf8(data: bytes, errors: str = "strict") -> bytes:
+    """Text that a person saved, without its byte order mark. UTF-16, which some tools write, is converted."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data.decode("utf-16", errors).encode()
+    return data.removeprefix(b"\xef\xbb\xbf")
+
+
 def check_fields(record: msgspec.Struct) -> None:
-    """Hold a record that a caller built to its field types, which msgspec checks only when decoding."""
+    """Hold a record that a caller built to its field types, which msgspec checks only when decoding.
+
+    Each field is left as decoding would give it, in a copy that the caller cannot change afterwards.
+    """
     for field in _fields(type(record)):
         value = getattr(record, field.name)
         if value is field.default:
             continue
         try:
-            msgspec.json.decode(encode(msgspec.convert(value, field.type, builtin_types=(bytes,))), type=Any)
-        except (msgspec.ValidationError, UnicodeError) as error:
+            value = msgspec.convert(value, field.type, builtin_types=(bytes,))
+            encode(value)
+        except (msgspec.ValidationError, UnicodeError, TypeError) as error:
             raise UsageError(f"{type(record).__name__}.{field.name}: {error}") from None
+        if isinstance(value, dict):
+            check_labels(value)
+        # A default is left out of the bytes only if it is the very same object.
+        value = field.default if value == field.default else value
+        msgspec.structs.force_setattr(record, field.name, tuple(value) if isinstance(value, list) else value)
+
+
+def check_labels(mapping: Mapping[str, object] | None) -> None:
+    canonical.check(dict.fromkeys(mapping or ()), "a name")
 
 
 @cache

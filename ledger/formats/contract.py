@@ -1,13 +1,14 @@
 """What the reader of a format is given, and what it gives back."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import msgspec
 
+from ledger.bundle.tar import name_field
 from ledger.core.facts import Facts
 from ledger.core.findings import Finding
 from ledger.core.keys import PublicKey
@@ -15,6 +16,9 @@ from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.formats.documents import Documents
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.tree import Progress
+
+if TYPE_CHECKING:
+    from ledger.receipts.plan import Task
 
 _HEAD_BYTES = 1 << 16
 
@@ -57,8 +61,7 @@ class Subject:
             first = zlib.decompressobj(wbits=31).decompress(self.head, 512)
         except zlib.error:
             return None
-        name = first[345:500].partition(b"\0")[0] or first[:100].partition(b"\0")[0]
-        return name.removeprefix(b"./").partition(b"/")[0].decode(errors="replace")
+        return name_field(first).removeprefix(b"./").partition(b"/")[0].decode(errors="replace")
 
     def folder(self, ignore: Iterable[str] = ()) -> FolderTree:
         return FolderTree(
@@ -81,6 +84,8 @@ class Examination(msgspec.Struct):
     facts: Facts = msgspec.field(default_factory=lambda: Facts())
     score: Fraction | None = None
     """The exact value behind `facts["score"]`, against which a claimed score is matched."""
+    tasks: "Callable[[], Sequence[str | Task]] | None" = None
+    """Gives the planned tasks, against which a claimed task set is matched."""
 
 
 class Reader(Protocol):

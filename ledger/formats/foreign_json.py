@@ -1,6 +1,5 @@
 """JSON as other programs write it and as people save it: any layout, a byte order mark, NaN."""
 
-import codecs
 import json
 from collections.abc import Iterator
 from typing import Any, TypeVar
@@ -9,15 +8,9 @@ import msgspec
 
 from ledger.core.errors import rejected
 from ledger.core.limits import Limits
+from ledger.core.records import as_utf8 as as_utf8
 
 T = TypeVar("T")
-
-
-def as_utf8(data: bytes, errors: str = "strict") -> bytes:
-    """`data` without its byte order mark. UTF-16, which some shells and editors write, is converted."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors).encode()
-    return data.removeprefix(codecs.BOM_UTF8)
 
 
 def parse(data: bytes, where: str, limits: Limits) -> Any:

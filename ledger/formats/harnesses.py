@@ -4,13 +4,14 @@ import contextlib
 from collections import Counter
 from collections.abc import Iterator
 from importlib import import_module
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import msgspec
 
 from ledger.core import canonical
 from ledger.core.decimals import format_ratio
-from ledger.core.digests import identity
+from ledger.core.digests import hex_of, identity
+from ledger.core.errors import InputError
 from ledger.core.facts import Facts
 from ledger.formats.contract import Examination, Subject
 from ledger.formats.source import Source
@@ -18,6 +19,10 @@ from ledger.formats.survey import Harness, Survey
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.hashing import file_digest, map_files
 
+if TYPE_CHECKING:
+    from ledger.receipts.plan import Task
+
+ENTRY_POINT_GROUP = "ledger.formats"
 _BUILT_IN = ("inspect_ai", "harbor", "atif", "geode")
 
 
@@ -29,30 +34,40 @@ class Recognised(msgspec.Struct, frozen=True):
 
 
 def harnesses() -> Iterator[tuple[str, Harness]]:
+    """Each by the name of its importer. A plug-in is loaded only once ours have all declined."""
     for name in _BUILT_IN:
-        with contextlib.suppress(ModuleNotFoundError):
-            yield name, cast(Harness, import_module(f"ledger.formats.{name}"))
+        yield name, cast(Harness, import_module(f"ledger.formats.{name}"))
+    from importlib.metadata import entry_points
+
+    for point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda point: point.name):
+        try:
+            harness = point.load()
+        except (ImportError, AttributeError) as error:
+            raise InputError(
+                f"the plug-in {point.value} cannot be loaded: {error}", "repair or remove it"
+            ) from None
+        yield point.name, harness
 
 
 @contextlib.contextmanager
 def opened(subject: Subject) -> Iterator[Recognised | None]:
     """The subject as a source, with the harness that claims it."""
     if subject.is_folder:
-        yield _claim(Source(subject.folder(), folder_name=subject.path.resolve().name))
+        yield claim(Source(subject.folder(), folder_name=subject.path.resolve().name))
         return
     path = subject.path.resolve()
     beside = FolderTree(path.parent, subject.limits, follow_links=subject.follow_links)
-    if found := _claim(Source(beside, path.name, path.parent.name)):
+    if found := claim(Source(beside, path.name, path.parent.name)):
         yield found
         return
     from ledger.manifests.archives import open_archive
 
     archive = open_archive(path, subject.limits)
     with archive or contextlib.nullcontext():
-        yield _claim(Source(archive)) if archive else None
+        yield claim(Source(archive)) if archive else None
 
 
-def _claim(source: Source) -> Recognised | None:
+def claim(source: Source) -> Recognised | None:
     for importer, harness in harnesses():
         if name := harness.recognise(source):
             return Recognised(source, importer, harness, name)
@@ -69,19 +84,34 @@ def examine(subject: Subject, examination: Examination) -> None:
         assert found is not None
         survey = Survey(findings=examination.findings)
         found.harness.survey(found.source, survey)
-        examination.digest = survey.digest or identity_of(found.source)
+        examination.digest = digest = identity_of(found.source, survey)
     examination.score = survey.score
-    examination.facts = facts_of(survey)
+    examination.tasks = lambda: _tasks(survey)
+    examination.facts = facts_of(survey) | Facts(run_ids=[run_id_of(found.importer, survey, digest)])
 
 
-def identity_of(source: Source) -> str:
-    """The SHA-256 of a lone file; or of the names and digests of several, with the named file's name empty."""
+def run_id_of(importer: str, survey: Survey, digest: str) -> str:
+    """The same for every copy and every import of one source, so that it counts once."""
+    own = (survey.run_id or digest).encode(errors="surrogatepass")
+    return hex_of(identity(b"ledger.import/1\0%b\0%b" % (importer.encode(), own)))[:32]
+
+
+def identity_of(source: Source, survey: Survey) -> str:
+    """The SHA-256 of a lone file; or of the names and digests of several, the named file's name empty."""
+    if survey.digest:
+        return survey.digest
     items = ((member, None) for member in source.used.values())
     hashed = map_files(source, lambda member, _: file_digest(source, member, "sha256"), list(items))
     digests = {"" if member.name == source.entry else member.name: digest for member, _, digest in hashed}
     if list(digests) == [""]:
         return digests[""]
     return identity(canonical.encode([[name, digests[name]] for name in sorted(digests)]))
+
+
+def _tasks(survey: Survey) -> "list[str | Task]":
+    from ledger.formats.imports.mapping import tasks_of
+
+    return tasks_of(survey)
 
 
 def facts_of(survey: Survey) -> Facts:

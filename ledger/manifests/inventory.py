@@ -64,7 +64,7 @@ def take_inventory(
 
 def litter_notes(names: Collection[str]) -> Iterator[Finding]:
     for name in names:
-        yield note("file-litter", name, "left behind by a file manager; the signature does not cover it")
+        yield note("file-litter", name, "left behind by a file manager; it is no part of the evidence")
 
 
 def ignore_notes(tree: FolderTree, rules: Collection[str]) -> Iterator[Finding]:

@@ -13,10 +13,11 @@ from ledger.core.errors import InputError
 from ledger.core.findings import Finding
 from ledger.core.keys import PublicKey, Signer, SignerLike, as_signer
 from ledger.core.records import END, Extensions, Positive, Record, Sha256
+from ledger.manifests.inventory import Inventory
+from ledger.manifests.layout import LOG_NAME
 
 PAYLOAD_TYPE = "application/vnd.ledger.seal.v1+json"
 
-LOG_NAME = "shard-(0|[1-9][0-9]{0,5})|grading-[0-9a-f]{32}"
 LogName = Annotated[str, msgspec.Meta(pattern=f"^({LOG_NAME})" + END)]
 
 Keys: TypeAlias = SignerLike | Iterable[SignerLike]
@@ -52,6 +53,13 @@ class Seal(Record, frozen=True, tag_field="kind", tag="ledger.seal/1"):
     def __post_init__(self) -> None:
         if (self.inventory is None) == (self.run is None):
             raise ValueError("a seal binds either a run or an inventory")
+
+
+class FolderManifest(Record, frozen=True, tag_field="kind", tag="ledger.folder-manifest/1"):
+    """An inventory and its seal in one file, with no line ending for a checkout to convert."""
+
+    inventory: Inventory
+    seal: dsse.Envelope
 
 
 class OpenedSeal(msgspec.Struct, frozen=True):

@@ -5,27 +5,18 @@ from pathlib import Path
 
 import msgspec
 
-from ledger.core import dsse, records
+from ledger.core import records
 from ledger.core.digests import Algorithm, identity
 from ledger.core.durable import StrPath, write_file
 from ledger.core.errors import InputError, UsageError
 from ledger.core.findings import Finding
 from ledger.core.keys import PrivateKey, Signer
 from ledger.core.limits import DEFAULT_LIMITS, Limits
-from ledger.core.records import Record
+from ledger.manifests import layout
 from ledger.manifests.folder import FolderTree, require_folder
-from ledger.manifests.inventory import MAX_RULES, Inventory, take_inventory
-from ledger.manifests.seal import Keys, Seal, Signed, as_signers, sign_seal
+from ledger.manifests.inventory import MAX_RULES, take_inventory
+from ledger.manifests.seal import FolderManifest, Keys, Seal, Signed, as_signers, sign_seal
 from ledger.manifests.tree import Progress
-
-MANIFEST_NAME = "ledger-manifest.json"
-
-
-class FolderManifest(Record, frozen=True, tag_field="kind", tag="ledger.folder-manifest/1"):
-    """An inventory and its seal in one file, with no line ending for a checkout to convert."""
-
-    inventory: Inventory
-    seal: dsse.Envelope
 
 
 class SignedFiles(msgspec.Struct, frozen=True):
@@ -49,7 +40,7 @@ def manifest(
 
     An earlier manifest with other content stays, and `InputError` is raised, unless `replace` is set.
     """
-    output = Path(folder, MANIFEST_NAME)
+    output = Path(folder, layout.MANIFEST)
     signed = sign_files(folder, output, key, digest, ignore, follow_links, limits, progress)
     try:
         write_file(output, records.encode(signed.manifest), replace=replace)
@@ -76,7 +67,7 @@ def sign_files(
     tree = FolderTree(
         require_folder(folder), limits, follow_links=follow_links, ignore=rules, progress=progress
     )
-    _refuse_own_key(tree, signers)
+    refuse_own_key(tree, signers)
     inventory, notes = take_inventory(tree, algorithm, rules, _name_inside(tree, output))
     envelope = sign_seal(Seal(inventory=identity(records.encode(inventory))), signers)
     return SignedFiles(tree, FolderManifest(inventory, envelope), notes)
@@ -87,7 +78,7 @@ def _name_inside(tree: FolderTree, path: Path) -> Collection[str]:
     return [resolved.relative_to(root).as_posix()] if resolved.is_relative_to(root) else []
 
 
-def _refuse_own_key(tree: FolderTree, keys: Iterable[Signer]) -> None:
+def refuse_own_key(tree: FolderTree, keys: Iterable[Signer]) -> None:
     """`ledger pack . --key me.key` must not publish the key."""
     paths = [key.path for key in keys if isinstance(key, PrivateKey) and key.path is not None]
     inside = {name for path in paths for name in _name_inside(tree, path)}

@@ -11,12 +11,9 @@ from msgspec.structs import force_setattr
 from ledger.core.decimals import Number, NumberField, exact, to_decimal
 from ledger.core.errors import UsageError
 from ledger.core.findings import some
-from ledger.core.records import END, Record, check_fields
+from ledger.core.records import Label, Record, check_fields
 
 BASIS_POINTS = 10_000
-
-Label = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f]+" + END)]
-"""A name that is used as the key of an object. `canonical.check` keeps it below U+10000."""
 
 
 class Component(Record, frozen=True):
@@ -60,8 +57,6 @@ class Scoring(Record, frozen=True):
                 name: to_decimal(weight, f"the weight of {name!r}") for name, weight in self.groups.items()
             }
             force_setattr(self, "groups", weights)
-        if isinstance(self.components, Iterable):
-            force_setattr(self, "components", tuple(self.components))
         check_fields(self)
         self._check_rule()
         self._check_weights()
@@ -157,7 +152,9 @@ def score_tasks(scoring: Scoring, trials: int, rewards: Sequence[Sequence[Fracti
     if scoring.rule == "mean":
         return sum((reward for measured in rewards for reward in measured), Fraction()) / sum(counted)
     if scoring.rule == "task-mean":
-        return mean([sum(measured, Fraction()) / n for measured, n in zip(rewards, counted, strict=True) if n])
+        return mean(
+            [sum(measured, Fraction()) / n for measured, n in zip(rewards, counted, strict=True) if n]
+        )
     sign = -1 if scoring.better == "lower" else 1
     bar = sign * exact(scoring.threshold or "1")
     passes = [sum(sign * reward >= bar for reward in measured) for measured in rewards]

@@ -1,0 +1,59 @@
+"""`sign`: one more signature on evidence that is already sealed."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ledger.audit import evidence as opening
+from ledger.bundle.writing import Part, write_bundle
+from ledger.core import dsse, records
+from ledger.core.durable import StrPath, write_file
+from ledger.core.errors import InputError, UsageError
+from ledger.core.keys import PublicKeyLike
+from ledger.core.limits import DEFAULT_LIMITS, Limits
+from ledger.manifests import layout
+from ledger.manifests.seal import FolderManifest, Keys, Signed, as_signers
+from ledger.manifests.tree import Progress
+
+
+def sign(
+    path: StrPath,
+    output: StrPath | None = None,
+    *,
+    key: Keys,
+    trust: PublicKeyLike | Iterable[PublicKeyLike] = (),
+    expect: str | None = None,
+    follow_links: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress | None = None,
+) -> Signed:
+    """Verify evidence, then add a signature to its seal. Its identity and its other signatures stay.
+
+    A bundle is written to `output`, or replaced in one step if none is given. A folder is signed in place.
+    """
+    signers, source = as_signers(key), Path(path)
+    if output is not None and source.is_dir():
+        raise UsageError(f"{source} is a folder, which is signed where it lies")
+    with opening.open(
+        path,
+        trust=trust,
+        expect=expect,
+        allow_unpinned=True,
+        follow_links=follow_links,
+        limits=limits,
+        progress=progress,
+    ) as evidence:
+        contents = evidence._contents
+        if contents.envelope is None:
+            raise InputError(f"{source} has no seal to sign", "`ledger seal` makes one")
+        envelope = dsse.cosign(contents.envelope, signers)
+        if not source.is_dir():
+            tree = contents.tree
+            parts = [Part(m.name, m.size, tree.chunks(m)) for m in tree.members() if m.name != layout.SEAL]
+            parts.append(Part.of(layout.SEAL, records.encode(envelope)))
+            write_bundle(source.resolve() if output is None else output, parts, replace=output is None)
+        elif contents.inventory is not None and not contents.prefix:
+            manifest = FolderManifest(contents.inventory, envelope)
+            write_file(source / layout.MANIFEST, records.encode(manifest), replace=True)
+        else:
+            write_file(source / layout.SEAL, records.encode(envelope), replace=True)
+    return Signed.of(output or path, envelope)

@@ -1,0 +1,116 @@
+"""`open`: the typed contents of native evidence that has passed."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from ledger.audit.report import Report
+from ledger.audit.verification import examine, expectations_from, judge
+from ledger.core.digests import Chunk, algorithm_of, new_hasher
+from ledger.core.durable import StrPath
+from ledger.core.errors import UsageError, VerificationError, rejected
+from ledger.core.findings import failures
+from ledger.core.keys import PublicKeyLike
+from ledger.core.limits import DEFAULT_LIMITS, Limits
+from ledger.formats.contract import Subject
+from ledger.formats.native.contents import Contents, read_contents
+from ledger.manifests.inventory import FileEntry
+from ledger.manifests.tree import Progress
+from ledger.receipts.plan import Plan
+from ledger.receipts.receipt import Receipt
+from ledger.receipts.recorded import Event, RecordedAttempt, recorded_attempts, run_artifacts
+
+
+class Evidence:
+    """A run, or a set of files. Made by `ledger.open` alone.
+
+    Bodies and files are read when they are asked for, and checked again then. Use it from one thread.
+    """
+
+    def __init__(self, contents: Contents, report: Report) -> None:
+        self._contents = contents
+        self.report = report
+        self.plan: Plan | None = contents.run.outcome.plan if contents.run else None
+        self.receipt: Receipt | None = contents.run.receipt if contents.run else None
+
+    @cached_property
+    def attempts(self) -> list[RecordedAttempt]:
+        """Every attempt of a run, in the plan's order."""
+        run = self._contents.run
+        return recorded_attempts(self._contents.tree, run.logs, run.outcome) if run else []
+
+    @cached_property
+    def artifacts(self) -> dict[str, Event]:
+        """The artifacts of a run as a whole. With several shards, each name starts with `shard-N/`."""
+        if (run := self._contents.run) is None:
+            return {}
+        return {
+            f"shard-{shard}/{name}" if run.outcome.plan.shards > 1 else name: event
+            for shard, name, event in run_artifacts(self._contents.tree, run.logs)
+        }
+
+    @cached_property
+    def files(self) -> dict[str, FileEntry]:
+        """The files of a packed or signed folder, by path."""
+        inventory = self._contents.inventory
+        return {entry.path: entry for entry in inventory.files} if inventory else {}
+
+    def read(self, path: str) -> bytes:
+        """The content of one of `files`."""
+        return b"".join(self.chunks(path))
+
+    def chunks(self, path: str) -> Iterator[Chunk]:
+        """Like `read`, piece by piece. The pieces are to be believed only once the last has come."""
+        if (entry := self.files.get(path)) is None:
+            raise UsageError(f"the evidence lists no file {path!r}")
+        tree, algorithm = self._contents.tree, algorithm_of(entry.digest)
+        if (member := tree.file(self._contents.prefix + path)) is None:
+            raise rejected("file-missing", path, "the file is not here")
+        hasher = new_hasher(algorithm)
+        for chunk in tree.chunks(member):
+            hasher.update(chunk)
+            yield chunk
+        if f"{algorithm}:{hasher.hexdigest()}" != entry.digest:
+            raise rejected("file-changed", path, "the file has changed since it was checked")
+
+    def close(self) -> None:
+        self._contents.tree.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def open(
+    path: StrPath,
+    *,
+    trust: PublicKeyLike | Iterable[PublicKeyLike] = (),
+    min_signers: int = 1,
+    expect: str | None = None,
+    allow_unpinned: bool = False,
+    strict: bool = False,
+    follow_links: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress | None = None,
+) -> Evidence:
+    """Verify a bundle, a run folder or a signed folder, and give its contents.
+
+    Raises `VerificationError` unless the verdict is `verified`, or `intact` with `allow_unpinned`.
+    """
+    expectations = expectations_from(trust, min_signers, expect)
+    subject = Subject(Path(path), limits=limits, follow_links=follow_links, progress=progress)
+    opened: list[Contents] = []
+    found = examine(subject, lambda subject, found: opened.append(read_contents(subject, found)))
+    report = judge(os.fspath(path), found, expectations, strict=strict)
+    if report or (report.verdict == "intact" and allow_unpinned):
+        return Evidence(opened[0], report)
+    for contents in opened:
+        contents.tree.close()
+    if report.verdict == "intact":
+        hint = "pass trust= or expect=; or allow_unpinned=True, if it does not matter who made it"
+        raise rejected("origin-unpinned", "origin", "anyone could have made this evidence", hint)
+    raise VerificationError(*failures(report.findings))

@@ -1,0 +1,95 @@
+"""`extract`: the contents of evidence that has passed, as a folder."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from ledger.audit import evidence as opening
+from ledger.audit.evidence import Evidence
+from ledger.audit.report import Report
+from ledger.core import records
+from ledger.core.digests import Chunk
+from ledger.core.durable import StrPath, new_folder, require_free
+from ledger.core.errors import InputError, UsageError
+from ledger.core.keys import PublicKeyLike
+from ledger.core.limits import DEFAULT_LIMITS, Limits
+from ledger.manifests import layout
+from ledger.manifests.names import name_problem
+from ledger.manifests.seal import FolderManifest
+from ledger.manifests.tree import Progress
+
+
+def extract(
+    path: StrPath,
+    output: StrPath,
+    *,
+    trust: PublicKeyLike | Iterable[PublicKeyLike] = (),
+    min_signers: int = 1,
+    expect: str | None = None,
+    artifacts: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress | None = None,
+) -> Report:
+    """Verify a bundle, and write it to the new folder `output`. Raises `VerificationError` if it fails.
+
+    Packed files come out under their own names, with a manifest; a run comes out as a sealed run folder.
+    Either verifies under the bundle's identity. With `artifacts`, only a run's artifacts are written, as
+    `TASK/trial-N/attempt-N/NAME` and, for those of the whole run, `@run/NAME`.
+    """
+    require_free(Path(output))
+    with (
+        opening.open(
+            path,
+            trust=trust,
+            min_signers=min_signers,
+            expect=expect,
+            allow_unpinned=True,
+            limits=limits,
+            progress=progress,
+        ) as evidence,
+        new_folder(output) as folder,
+    ):
+        if artifacts:
+            _write(folder, _artifacts(evidence))
+        elif evidence.plan is None:
+            _write(folder, _files(evidence))
+        else:
+            tree = evidence._contents.tree
+            _write(folder, ((m.name, tree.chunks(m)) for m in tree.members() if m.kind == "file"))
+            # The bundle may have changed since it was checked. What was written is what counts.
+            opening.open(folder, expect=evidence.report.digest, allow_unpinned=True, limits=limits).close()
+        return evidence.report
+
+
+def _files(evidence: Evidence) -> Iterator[tuple[str, Iterable[Chunk]]]:
+    contents = evidence._contents
+    assert contents.inventory is not None
+    assert contents.envelope is not None
+    if layout.MANIFEST not in evidence.files:
+        yield layout.MANIFEST, [records.encode(FolderManifest(contents.inventory, contents.envelope))]
+    for name in evidence.files:
+        yield name, evidence.chunks(name)
+
+
+def _artifacts(evidence: Evidence) -> Iterator[tuple[str, Iterable[Chunk]]]:
+    if evidence.plan is None:
+        raise UsageError(f"{evidence.report.path} holds files, not a run, so it has no artifacts")
+    for name, event in evidence.artifacts.items():
+        yield f"@run/{name}", event.chunks()
+    for attempt in evidence.attempts:
+        task = quote(attempt.task, safe=" ")
+        task = task if task.strip(".") else task.replace(".", "%2E")
+        for name, event in attempt.artifacts().items():
+            yield f"{task}/trial-{attempt.trial}/attempt-{attempt.number}/{name}", event.chunks()
+
+
+def _write(folder: Path, files: Iterable[tuple[str, Iterable[Chunk]]]) -> None:
+    """`folder` is new and gets no links, so a name without `..` cannot lead out of it."""
+    for name, chunks in files:
+        if name_problem(name) or (os.sep != "/" and (os.sep in name or ":" in name)):
+            raise InputError(f"the name {name!r} cannot be written on this system")
+        target = folder / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("xb") as stream:
+            stream.writelines(chunks)

@@ -1,0 +1,69 @@
+"""`import_run`: another harness's results as a signed bundle."""
+
+import shutil
+from pathlib import Path
+
+import msgspec
+
+from ledger.audit.verification import examine
+from ledger.core.durable import StrPath, require_writable, temporary_in
+from ledger.core.errors import InputError, UsageError, VerificationError
+from ledger.core.findings import failures
+from ledger.core.limits import DEFAULT_LIMITS, Limits
+from ledger.formats import harnesses
+from ledger.formats.contract import Examination, Subject
+from ledger.formats.imports.writing import record_import
+from ledger.formats.survey import Survey
+from ledger.manifests.seal import Keys, Signed, as_signers
+from ledger.manifests.signing import refuse_own_key
+from ledger.manifests.tree import Progress
+from ledger.receipts.sealing import seal
+
+
+def import_run(
+    path: StrPath,
+    output: StrPath,
+    *,
+    key: Keys,
+    follow_links: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress | None = None,
+) -> Signed:
+    """Check a harness's results, and write them with their original bytes to the signed bundle `output`.
+
+    Raises `VerificationError` if they do not verify where they lie.
+    """
+    signers, subject = as_signers(key), Subject(Path(path), limits=limits, follow_links=follow_links)
+    require_writable(Path(output))
+    if subject.is_folder:
+        refuse_own_key(subject.folder(), signers)
+    work = temporary_in(Path(output).absolute().parent)
+    try:
+        found = examine(subject, lambda subject, found: _record(subject, found, work))
+        if faults := failures(found.findings):
+            raise VerificationError(*faults)
+        # The transcripts and the copies were read at different moments, and must still agree.
+        if faults := failures(examine(Subject(work, limits=limits)).findings):
+            raise InputError(f"{path} changed while it was being imported: {faults[0].message}", "try again")
+        signed = seal(work, output, key=signers, limits=limits, progress=progress)
+    finally:
+        shutil.rmtree(work, ignore_errors=True)
+    return msgspec.structs.replace(signed, notes=(*found.findings, *signed.notes))
+
+
+def _record(subject: Subject, found: Examination, folder: Path) -> None:
+    with harnesses.opened(subject) as recognised:
+        if recognised is None or recognised.format != found.format:
+            raise InputError(f"{subject.path} is in the format {found.format}, which is not one to import")
+        survey = Survey(findings=found.findings)
+        recognised.harness.survey(recognised.source, survey)
+        if failures(survey.findings):
+            return
+        if not survey.tasks:
+            raise InputError(
+                f"{subject.path} names no task, so it holds no run", "`ledger pack` signs any folder"
+            )
+        try:
+            record_import(folder, recognised, survey, harnesses.identity_of(recognised.source, survey))
+        except UsageError as error:
+            raise InputError(f"{subject.path} cannot be imported: {error.message}") from None

@@ -1,0 +1,128 @@
+"""A bundle as a `Tree`. Headers are read only as far as is needed, so checking in order is one pass."""
+
+import io
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, BinaryIO
+
+from ledger.bundle import tar
+from ledger.bundle.blocks import BlockReader
+from ledger.core.durable import StrPath
+from ledger.core.errors import rejected
+from ledger.core.limits import DEFAULT_LIMITS, Limits
+from ledger.manifests import layout
+from ledger.manifests.names import name_problem
+from ledger.manifests.tree import Member, Progress, Tree
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+_PREFIX = layout.ROOT + "/"
+
+
+class BundleTree(Tree):
+    """The archive's form is checked as it is read: all of it once `members` has been called."""
+
+    def __init__(
+        self, path: StrPath, limits: Limits = DEFAULT_LIMITS, progress: Progress | None = None
+    ) -> None:
+        self.limits = limits
+        self._members: dict[str, Member] = {}
+        self._position = (-1, "")
+        self._end = 0
+        self._complete = False
+        self._stream = open(path, "rb", buffering=0)  # noqa: SIM115 - closed by `close`
+        try:
+            self._blocks = BlockReader(self._stream, limits, progress)
+        except BaseException:
+            self._stream.close()
+            raise
+        # What `ledger.open` hands out reads from the bundle for as long as any of it is in use.
+        self._release = weakref.finalize(self, _close, self._blocks, self._stream)
+
+    def find(self, name: str) -> Member | None:
+        position = layout.position(name)
+        while not self._complete and self._position < position:
+            self._read_next_header()
+        return self._members.get(name)
+
+    def members(self) -> Iterable[Member]:
+        while not self._complete:
+            self._read_next_header()
+        return self._members.values()
+
+    def chunks(self, member: Member) -> Iterator[memoryview]:
+        yield from self._blocks.chunks(member.mark, member.size)
+
+    def open(self, member: Member) -> BinaryIO:
+        return io.BufferedReader(_Window(self._blocks, member))
+
+    def close(self) -> None:
+        self._release()
+
+    def _read_next_header(self) -> None:
+        where = f"after {self._position[1]}" if self._members else "the first member"
+        padding = tar.padding(self._end)
+        if self._blocks.read(self._end, len(padding)) != padding:
+            raise rejected("archive-form", where, "the padding of the member holds data")
+        offset = self._end + len(padding)
+        try:
+            header = tar.read_header(self._blocks.read, offset)
+        except tar.TarError as error:
+            raise rejected("archive-form", where, str(error)) from None
+        if header is not None:
+            self._add(*header)
+            return
+        trailer = tar.trailer(offset)
+        if self._blocks.read(offset, len(trailer)) != trailer or offset + len(trailer) != self._blocks.size:
+            raise rejected("archive-form", where, "data follows the end of the archive")
+        self._complete = True
+
+    def _add(self, path: str, size: int, offset: int) -> None:
+        name = path.removeprefix(_PREFIX)
+        position = layout.position(name)
+        if not path.startswith(_PREFIX):
+            raise rejected("archive-form", path, f"the member lies outside {_PREFIX}")
+        if problem := name_problem(name.removeprefix(layout.FILES)):
+            raise rejected("archive-form", path, f"the name {problem}")
+        if position <= self._position:
+            raise rejected("archive-form", name, "the member is repeated or out of order")
+        self.limits.enforce("members", len(self._members) + 1, "the bundle")
+        self._members[name] = Member(name, size, "file", offset)
+        self._position, self._end = position, offset + size
+
+
+def _close(blocks: BlockReader, stream: BinaryIO) -> None:
+    blocks.close()
+    stream.close()
+
+
+class _Window(io.RawIOBase):
+    """One member, as a stream that can seek."""
+
+    def __init__(self, blocks: BlockReader, member: Member) -> None:
+        self._blocks = blocks
+        self._member = member
+        self._offset = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        target = offset + (0, self._offset, self._member.size)[whence]
+        if target < 0:
+            raise OSError("a seek before the start of the file")
+        self._offset = target
+        return target
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
+        length = min(len(view), self._member.size - self._offset)
+        if length <= 0:
+            return 0
+        view[:length] = self._blocks.read(self._member.mark + self._offset, length)
+        self._offset += length
+        return length

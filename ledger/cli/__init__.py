@@ -1,0 +1,77 @@
+"""The command line. Each command is a module with `configure(parser)` and `run(arguments)`."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ledger import __version__
+from ledger.core.errors import LedgerError, VerificationError, describe_os_error
+from ledger.render.terminal import plain
+
+PASSED, FAILED, COULD_NOT_RUN = 0, 1, 2
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+_COMMANDS = {
+    "keygen": "make a signing key",
+    "seal": "sign a recorded run, as a bundle",
+    "pack": "sign any folder, as a bundle",
+    "manifest": "sign a folder where it lies",
+    "verify": "check evidence, and recompute its score",
+    "import": "sign another harness's results, as a bundle",
+    "exec": "run any command, and seal a receipt of it",
+    "show": "list a bundle's attempts or files, or print a transcript",
+    "extract": "verify a bundle, and unpack it",
+    "diff": "compare two runs, or two sets of files",
+    "sign": "add a signature to sealed evidence",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+    try:
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+        return status
+    except VerificationError as error:
+        from ledger.render.text import finding_lines
+
+        print("ledger: the evidence was rejected", *finding_lines(error.findings), sep="\n", file=sys.stderr)
+        return FAILED
+    except LedgerError as error:
+        complain(error.message, error.hint)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains when it exits.
+        return _BROKEN_PIPE
+    except OSError as error:
+        complain(describe_os_error(error))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return COULD_NOT_RUN
+
+
+def complain(message: str, hint: str | None = None) -> None:
+    print(f"ledger: {plain(message)}" + (f"\n  hint: {plain(hint)}" if hint else ""), file=sys.stderr)
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="ledger",
+        description="Record, sign and check the evidence of agent and benchmark runs.",
+        epilog="Exit status: 0 passed, 1 the evidence failed, 2 could not run.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"ledger {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if argv[:1] == [name]:  # Only the command that will run is imported.
+            module = import_module(f"ledger.cli.{name}_command")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(argv)

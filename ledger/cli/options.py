@@ -1,0 +1,112 @@
+"""Options that several commands share."""
+
+import os
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import TextIO
+
+from ledger.core.errors import InputError
+from ledger.core.keys import PassphraseNeeded, PrivateKey
+from ledger.core.limits import Limits
+from ledger.manifests.seal import Signed
+
+PASSPHRASE_VARIABLE = "LEDGER_PASSPHRASE"
+
+
+def add_output(parser: ArgumentParser, metavar: str = "BUNDLE") -> None:
+    parser.add_argument("-o", "--output", required=True, metavar=metavar, help="never overwritten")
+
+
+def add_key(parser: ArgumentParser) -> None:
+    help_text = f"a private key; may be repeated. Its passphrase is asked for, or is in {PASSPHRASE_VARIABLE}"
+    parser.add_argument("--key", action="append", required=True, help=help_text)
+    add_json(parser)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, one object to a line")
+
+
+def add_origin(parser: ArgumentParser, *, quorum: bool = True) -> None:
+    parser.add_argument(
+        "--trust", action="append", default=[], metavar="PUB", help="a public key file or id; may be repeated"
+    )
+    if quorum:
+        parser.add_argument(
+            "--min-signers", type=int, default=1, metavar="N", help="how many trusted keys must have signed"
+        )
+    parser.add_argument("--expect", metavar="DIGEST", help="the identity, obtained elsewhere")
+
+
+def add_folder_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--digest", choices=["sha256", "blake3"], default="sha256", help="blake3 is faster")
+    parser.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="RULE",
+        help="leave out, by a signed rule like '*.tmp'",
+    )
+    add_follow_links(parser)
+
+
+def add_follow_links(parser: ArgumentParser) -> None:
+    parser.add_argument("--follow-links", action="store_true", help="read what links in a folder point to")
+
+
+def add_limits(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--limit",
+        action="append",
+        default=[],
+        type=_limit,
+        metavar="NAME=N",
+        help=f"change a limit: {', '.join(Limits.__struct_fields__)}",
+    )
+
+
+def limits(arguments: Namespace) -> Limits:
+    return Limits(**dict(arguments.limit))
+
+
+def signers(arguments: Namespace) -> list[PrivateKey]:
+    return [_load_key(path) for path in arguments.key]
+
+
+def ask_passphrase(prompt: str) -> str:
+    import getpass
+
+    if passphrase := os.environ.get(PASSPHRASE_VARIABLE):
+        return passphrase
+    if not sys.stdin.isatty():
+        raise InputError(f"{prompt}: nobody can be asked", f"without a terminal, set {PASSPHRASE_VARIABLE}")
+    try:
+        return getpass.getpass(f"{prompt}: ")
+    except EOFError:
+        raise InputError("no passphrase was given") from None
+
+
+def print_signed(verb: str, signed: Signed, arguments: Namespace, stream: TextIO | None = None) -> int:
+    from ledger.render.machines import json_line
+    from ledger.render.text import signed_text
+
+    print(json_line(signed) if arguments.json else signed_text(verb, signed), file=stream)
+    return 0
+
+
+def use_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _load_key(path: str) -> PrivateKey:
+    try:
+        return PrivateKey.load(path)
+    except PassphraseNeeded:
+        return PrivateKey.load(path, ask_passphrase(f"Passphrase for {path}"))
+
+
+def _limit(text: str) -> tuple[str, int]:
+    name, _, number = text.partition("=")
+    if name not in Limits.__struct_fields__ or not number.replace("_", "").isdecimal():
+        raise ArgumentTypeError(f"write NAME=N, where NAME is one of {', '.join(Limits.__struct_fields__)}")
+    return name, int(number)

@@ -1,0 +1,29 @@
+from argparse import ArgumentParser, Namespace
+
+import ledger
+from ledger.cli import options
+from ledger.render.terminal import ProgressBar
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("runs", nargs="+", metavar="RUN", help="the folders of one run's shards and gradings")
+    options.add_output(parser)
+    options.add_key(parser)
+    parser.add_argument(
+        "--abort-open", action="store_true", help="seal logs that were never closed, as aborted"
+    )
+    options.add_limits(parser)
+
+
+def run(arguments: Namespace) -> int:
+    keys = options.signers(arguments)
+    with ProgressBar() as progress:
+        signed = ledger.seal(
+            arguments.runs,
+            arguments.output,
+            key=keys,
+            abort_open=arguments.abort_open,
+            limits=options.limits(arguments),
+            progress=progress,
+        )
+    return options.print_signed("sealed", signed, arguments)

@@ -1,0 +1,45 @@
+from argparse import ArgumentParser, Namespace
+
+import ledger
+from ledger.cli import PASSED, options
+from ledger.render.listing import contents_lines, transcript_lines
+from ledger.render.terminal import ProgressBar
+from ledger.render.text import report_text
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", help="a bundle, a run folder or a signed folder")
+    parser.add_argument("--task", help="print the transcripts of this task")
+    parser.add_argument("--trial", type=int, help="print the transcripts of this trial")
+    options.add_origin(parser)
+    options.add_follow_links(parser)
+    options.add_limits(parser)
+
+
+def run(arguments: Namespace) -> int:
+    with ProgressBar() as progress:
+        evidence = ledger.open(
+            arguments.path,
+            trust=arguments.trust,
+            min_signers=arguments.min_signers,
+            expect=arguments.expect,
+            allow_unpinned=True,
+            follow_links=arguments.follow_links,
+            limits=options.limits(arguments),
+            progress=progress,
+        )
+    with evidence:
+        lines = contents_lines(evidence)
+        if arguments.task is not None or arguments.trial is not None:
+            chosen = [
+                attempt
+                for attempt in evidence.attempts
+                if arguments.task in (None, attempt.task) and arguments.trial in (None, attempt.trial)
+            ]
+            if not chosen:
+                raise ledger.UsageError("no attempt has that task and trial", "leave both out to list them")
+            lines = (line for attempt in chosen for line in transcript_lines(attempt))
+        print(report_text(evidence.report, colour=options.use_colour()), end="\n\n")
+        for line in lines:
+            print(line)
+    return PASSED

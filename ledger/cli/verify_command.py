@@ -1,0 +1,80 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import ledger
+from ledger.cli import COULD_NOT_RUN, FAILED, PASSED, complain, options
+from ledger.core.durable import already_exists, write_file
+from ledger.core.keys import as_public_key
+from ledger.render.machines import Refusal, json_line, junit_xml
+from ledger.render.terminal import ProgressBar
+from ledger.render.text import report_text
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a bundle, a folder, or a harness's results")
+    options.add_origin(parser)
+    parser.add_argument(
+        "--with",
+        action="append",
+        default=[],
+        dest="documents",
+        metavar="DIR",
+        help="documents that the evidence cites, found by digest",
+    )
+    parser.add_argument("--strict", action="store_true", help="fail whatever could not be checked")
+    parser.add_argument("--score", help="the claimed score, such as 62%% or 0.620; matched at its precision")
+    parser.add_argument("--plan", help="the expected plan: a file, or its digest")
+    parser.add_argument("--tasks", help="the expected tasks: a file of ids, a JSON list, a plan, or a digest")
+    options.add_follow_links(parser)
+    options.add_limits(parser)
+    options.add_json(parser)
+    parser.add_argument("--junit", metavar="FILE", help="also write JUnit XML")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list every finding of a long group")
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.junit:
+        _require_replaceable(Path(arguments.junit))
+    trust = [as_public_key(key) for key in arguments.trust]
+    results = []
+    for path in arguments.paths:
+        results.append(result := _verify(path, trust, arguments))
+        if arguments.json:
+            print(json_line(result), flush=True)
+        if isinstance(result, Refusal):
+            complain(result.error, result.hint)
+        elif not arguments.json:
+            print(report_text(result, colour=options.use_colour(), everything=arguments.verbose), flush=True)
+    if arguments.junit:
+        write_file(arguments.junit, junit_xml(results), replace=True)
+    verdicts = {result.verdict for result in results}
+    return FAILED if "failed" in verdicts else COULD_NOT_RUN if None in verdicts else PASSED
+
+
+def _verify(path: str, trust: list[ledger.PublicKey], arguments: Namespace) -> ledger.Report | Refusal:
+    try:
+        with ProgressBar() as progress:
+            return ledger.verify(
+                path,
+                trust=trust,
+                min_signers=arguments.min_signers,
+                expect=arguments.expect,
+                documents=arguments.documents,
+                strict=arguments.strict,
+                score=arguments.score,
+                plan=arguments.plan,
+                tasks=arguments.tasks,
+                follow_links=arguments.follow_links,
+                limits=options.limits(arguments),
+                progress=progress,
+            )
+    except ledger.InputError as error:
+        return Refusal(path, error.message, error.hint)
+
+
+def _require_replaceable(path: Path) -> None:
+    """An earlier report may go. Anything else, such as a bundle named by mistake, may not."""
+    if path.exists():
+        with path.open("rb") as stream:
+            if b'<testsuites name="ledger verify"' not in stream.read(200):
+                raise already_exists(path)

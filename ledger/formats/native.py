@@ -1,2 +1,0 @@
-def recognise(subject):
-    return None

@@ -1,0 +1,95 @@
+"""The findings and facts of a native run."""
+
+from typing import cast
+
+import msgspec
+
+from ledger.checks.files import Coverage, check_nothing_extra
+from ledger.checks.runs import CheckedRun, check_sealed_run, check_unsealed_run
+from ledger.core.facts import Facts
+from ledger.core.findings import failures, note, some
+from ledger.formats.contract import Examination
+from ledger.manifests import layout
+from ledger.manifests.seal import SealedRun
+from ledger.receipts.attempt_state import AttemptRecord
+from ledger.receipts.entries import EXIT_VERIFIER
+from ledger.receipts.plan import name_of, task_set_digest
+from ledger.receipts.receipt import score_of
+from ledger.receipts.remarks import leftovers
+from ledger.receipts.scoring import describe
+
+_STATED = (
+    "each reward is its verifier's word, as the harness recorded it; runs kept off the record cannot be seen"
+)
+
+
+_EXIT_STATED = "that the command ran, and ended so, is the word of whoever signed the receipt"
+
+
+def sealed_run(coverage: Coverage, sealed: SealedRun, found: Examination) -> CheckedRun | None:
+    run = check_sealed_run(coverage, sealed, found.findings)
+    # Past a line that could not be read, nobody can tell which blobs belong.
+    found.findings += (
+        finding
+        for finding in check_nothing_extra(coverage)
+        if run or not finding.where.startswith(layout.BLOBS)
+    )
+    return _describe(coverage, run, found)
+
+
+def unsealed_run(coverage: Coverage, found: Examination) -> CheckedRun | None:
+    found.facts["sealed"] = False
+    run = check_unsealed_run(coverage, found.findings)
+    if run:
+        found.findings += leftovers(coverage.unclaimed())
+    return _describe(coverage, run, found)
+
+
+def _describe(coverage: Coverage, run: CheckedRun | None, found: Examination) -> CheckedRun | None:
+    if run is None:
+        return None
+    plan, receipt = run.outcome.plan, run.receipt
+    found.score, found.tasks = score_of(run.outcome).value, lambda: plan.tasks
+    scope_complete = (
+        not failures(found.findings)
+        and not receipt.totals.missing
+        and receipt.totals.tool_calls == receipt.totals.paired_calls
+        and all(log.state.closed for log in run.logs)
+    )
+    found.facts |= Facts(
+        name=plan.name,
+        system=name_of(plan.system),
+        plan=plan.digest,
+        predeclared=plan.imported is None,
+        task_set=task_set_digest(plan.tasks),
+        run_ids=[shard.run_id for shard in run.outcome.shards],
+        score=receipt.score,
+        score_rule=describe(plan.scoring) + (f", {plan.selection} valid attempt" if plan.retry_valid else ""),
+        score_basis="stated-verdicts",
+        tasks=len(plan.tasks),
+        trials=plan.trials,
+    )
+    found.facts |= cast(Facts, msgspec.structs.asdict(receipt.totals))
+    found.facts |= Facts(scope_complete=scope_complete, replay_complete=scope_complete)
+    if receipt.group_scores:
+        found.facts["group_scores"] = receipt.group_scores
+    if receipt.superseded_scores:
+        found.facts["superseded_scores"] = list(receipt.superseded_scores)
+    if plan.imported is not None:
+        from ledger.formats.imports.checking import check_import
+
+        check_import(coverage.tree, run, plan.imported, found)
+    elif plan.verifier == EXIT_VERIFIER:
+        found.facts["score_basis"] = "exit-status"
+        found.facts["outcome"] = some(_told(attempt.record) for attempt in run.outcome.attempts())
+        found.findings.append(note("exit-stated", "score", _EXIT_STATED))
+    elif receipt.totals.measured:
+        found.findings.append(note("rewards-stated", "score", _STATED))
+    return run
+
+
+def _told(attempt: AttemptRecord) -> str:
+    if (exit := attempt.exit) is None:
+        return attempt.cause or "no command ended"
+    how = f"signal {exit.signal}" if exit.status is None else f"exit status {exit.status}"
+    return f"{exit.stopped}, then {how}" if exit.stopped else how

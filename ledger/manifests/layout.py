@@ -1,0 +1,42 @@
+"""Where each part of native evidence lies, in a bundle and in a run folder alike (SPEC.md, "Layout")."""
+
+import re
+
+ROOT = "ledger-bundle"
+
+SEAL = "seal.json"
+ATTACHMENTS = "attachments/"
+RELEASE = "release.json"
+INVENTORY = "inventory.json"
+PLAN = "plan.json"
+RECEIPT = "receipt.json"
+LOGS = "logs/"
+BLOBS = "blobs/"
+FILES = "files/"
+TORN = "torn/"
+MANIFEST = "ledger-manifest.json"
+
+LOG_NAME = "shard-(0|[1-9][0-9]{0,5})|grading-[0-9a-f]{32}"
+
+_SECTIONS = (SEAL, ATTACHMENTS, RELEASE, INVENTORY, PLAN, RECEIPT, LOGS, BLOBS, FILES)
+_RANK = {section: rank for rank, section in enumerate(_SECTIONS)}
+
+
+def position(name: str) -> tuple[int, str]:
+    """The key by which the members of a bundle are sorted: the order that a streaming verifier needs."""
+    first, slash, _ = name.partition("/")
+    return _RANK.get(first + slash, len(_RANK)), name
+
+
+def log_path(log: str) -> str:
+    return f"{LOGS}{log}.jsonl"
+
+
+def log_at(path: str) -> str | None:
+    """The name of the log that belongs at `path`, if one does."""
+    match = re.fullmatch(rf"{LOGS}({LOG_NAME})\.jsonl", path) if path.startswith(LOGS) else None
+    return match[1] if match else None
+
+
+def blob_path(commitment: str) -> str:
+    return BLOBS + commitment.partition(":")[2]

@@ -1,0 +1,37 @@
+"""What the reader of another harness's results is written against. See docs/plugins.md."""
+
+from ledger.core.errors import rejected
+from ledger.core.findings import failed, not_checked, note
+from ledger.formats.foreign_json import parse as parse_json
+from ledger.formats.source import Source
+from ledger.formats.survey import (
+    Answered,
+    Called,
+    Generated,
+    Happened,
+    Reward,
+    Rollout,
+    Said,
+    SourceTask,
+    Survey,
+    Try,
+)
+
+__all__ = [
+    "Answered",
+    "Called",
+    "Generated",
+    "Happened",
+    "Reward",
+    "Rollout",
+    "Said",
+    "Source",
+    "SourceTask",
+    "Survey",
+    "Try",
+    "failed",
+    "not_checked",
+    "note",
+    "parse_json",
+    "rejected",
+]

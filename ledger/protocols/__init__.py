@@ -1,0 +1,1 @@
+"""Procedures that are built on the recorder and the bundle."""

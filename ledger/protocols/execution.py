@@ -1,0 +1,158 @@
+"""`execute`: run any command, and seal a receipt of it (SPEC.md, "Commands")."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from ledger.core.arguments import several
+from ledger.core.decimals import DecimalText, to_decimal
+from ledger.core.durable import StrPath, require_writable
+from ledger.core.errors import InputError, LedgerError, UsageError, describe_os_error
+from ledger.core.records import Record
+from ledger.manifests.folder import require_folder
+from ledger.manifests.seal import Keys, Signed, as_signers
+from ledger.protocols.processes import OutputLost, run_process
+from ledger.protocols.surroundings import files_at, take_snapshot
+from ledger.receipts import entries
+from ledger.receipts.attempt import Attempt
+from ledger.receipts.plan import Plan
+from ledger.receipts.run import Run
+from ledger.receipts.sealing import seal
+
+TIMED_OUT, NOT_EXECUTABLE, NOT_FOUND, SIGNALLED = 124, 126, 127, 128
+
+
+class Invocation(Record, frozen=True, tag_field="kind", tag="ledger.invocation/1"):
+    """`environment` has the variables that the user named; null for one that was not set."""
+
+    arguments: tuple[str, ...]
+    environment: dict[str, str | None]
+    timeout: DecimalText | None = None
+
+
+class Executed(msgspec.Struct, frozen=True):
+    status: int
+    """As a shell gives it: the command's own, 124 on a timeout, 127 if not found, 128 + N for a signal."""
+    receipt: Signed
+
+
+class _Job(msgspec.Struct, frozen=True):
+    invocation: Invocation
+    cwd: Path
+    inputs: list[str]
+    outputs: list[str]
+    keep_outputs: bool
+    scratch: Path
+
+
+def execute(
+    command: Sequence[StrPath],
+    output: StrPath,
+    *,
+    key: Keys,
+    inputs: StrPath | Iterable[StrPath] = (),
+    outputs: StrPath | Iterable[StrPath] = (),
+    keep_outputs: bool = False,
+    env: str | Iterable[str] = (),
+    timeout: float | None = None,
+    cwd: StrPath = ".",
+) -> Executed:
+    """Run `command` without a shell, passing its output on, and seal a receipt to the bundle `output`.
+
+    `inputs` and `outputs` are files or folders whose digests are taken before and after. `env` names the
+    variables to record; the command gets the whole environment. A timeout or an interrupt ends the
+    command's process group, and still leaves a receipt. Needs a POSIX system.
+    """
+    if sys.platform == "win32":
+        raise InputError("running a command needs process groups, which Windows lacks")
+    if isinstance(command, str) or not command:
+        raise UsageError("a command is a list of arguments, the program first")
+    if timeout is not None and not timeout > 0:
+        raise UsageError("the timeout must be positive")
+    signers, folder = as_signers(key), require_folder(cwd)
+    require_writable(Path(output))
+    invocation = Invocation(
+        tuple(os.fspath(argument) for argument in command),
+        {name: os.environ.get(name) for name in several(env)},
+        None if timeout is None else to_decimal(timeout, "the timeout"),
+    )
+    program = Path(invocation.arguments[0]).name.encode(errors="backslashreplace").decode()[:255] or "command"
+    plan = Plan(name="exec", system=program, tasks=["command"], verifier=entries.EXIT_VERIFIER)
+    named = [[os.fspath(path) for path in several(paths)] for paths in (inputs, outputs)]
+    job = _Job(invocation, folder, named[0], named[1], keep_outputs, Path(tempfile.mkdtemp(prefix="ledger-")))
+    try:
+        with Run.create(job.scratch / "run", plan) as run, run.attempt("command") as attempt:
+            status = _record(attempt, job)
+    except BaseException:
+        shutil.rmtree(job.scratch, ignore_errors=True)
+        raise
+    try:
+        receipt = seal(run.path, output, key=signers)
+    except (OSError, LedgerError) as error:
+        cause = describe_os_error(error) if isinstance(error, OSError) else error.message
+        hint = f"the command ended with status {status}; seal its record with `ledger seal {run.path}`"
+        raise InputError(cause, hint) from None
+    shutil.rmtree(job.scratch, ignore_errors=True)
+    return Executed(status, receipt)
+
+
+def _record(attempt: Attempt, job: _Job) -> int:
+    _snapshot(attempt, "before", job)
+    call = attempt.tool_call("exec", msgspec.to_builtins(job.invocation))
+    streams = job.scratch / "stdout", job.scratch / "stderr"
+    timeout = job.invocation.timeout and float(job.invocation.timeout)
+    try:
+        ended = run_process(job.invocation.arguments, job.cwd, timeout or None, streams)
+    except OSError as error:
+        print(f"ledger: cannot run {describe_os_error(error)!a}", file=sys.stderr)
+        attempt.tool_result(call, error.strerror, error=True)
+        attempt.invalidate("not-started")
+        return NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
+    except OutputLost as error:
+        cause = f"the command ended with status {error}, but its output could not be kept: {error.__cause__}"
+        raise InputError(cause, "make room in the temporary folder, or set TMPDIR") from None
+    code = ended.returncode
+    stopped = "timeout" if ended.timed_out else "interrupt" if ended.interrupted_by else None
+    attempt.tool_result(call, error=bool(code or stopped))
+    attempt._exited(status=None if code < 0 else code, signal=-code if code < 0 else None, stopped=stopped)
+    for stream in streams:
+        attempt.artifact(stream.name, stream)
+    if ended.output_cut:
+        attempt.event("output-cut", "processes that the command left behind still held its output")
+    _snapshot(attempt, "after", job)
+    if job.keep_outputs:
+        _keep_outputs(attempt, job)
+    if ended.interrupted_by:
+        attempt._abort("interrupt")
+        return SIGNALLED + ended.interrupted_by
+    if ended.timed_out:
+        attempt.fail("timeout")
+    attempt.reward(int(not code and not stopped))
+    return TIMED_OUT if ended.timed_out else code if code >= 0 else SIGNALLED - code
+
+
+def _snapshot(attempt: Attempt, name: str, job: _Job) -> None:
+    try:
+        attempt.event(name, msgspec.to_builtins(take_snapshot(job.cwd, job.inputs, job.outputs)))
+    except OSError as error:
+        if name == "before":
+            raise
+        attempt.event("snapshot-failed", describe_os_error(error))  # The command has run, so go on.
+
+
+def _keep_outputs(attempt: Attempt, job: _Job) -> None:
+    kept = {}
+    for path in job.outputs:
+        for name in files_at(job.cwd, path)[1]:
+            parts = ("_" if part == ".." else part for part in name.split("/") if part)
+            kept["/".join(("outputs", *parts)).encode(errors="backslashreplace").decode()] = job.cwd / name
+    for name, file in kept.items():
+        try:
+            attempt.artifact(name, file)
+        except (FileNotFoundError, PermissionError) as error:
+            attempt.event("output-not-kept", describe_os_error(error))

@@ -1,0 +1,236 @@
+"""Recording one attempt."""
+
+import operator
+import os
+from collections.abc import Iterator, Mapping
+from types import TracebackType
+from typing import Any, Self
+
+import msgspec
+
+from ledger.core.decimals import Number, to_decimal
+from ledger.core.errors import UsageError
+from ledger.core.records import Extension
+from ledger.log.lines import Entry
+from ledger.manifests.tree import CHUNK_BYTES
+from ledger.receipts import entries as e
+from ledger.receipts.plan import Cell
+from ledger.receipts.recording import off_loop
+from ledger.receipts.shard_state import ShardState
+from ledger.receipts.writer import NO_BODY, LogWriter
+
+
+class Call(msgspec.Struct, frozen=True, gc=False):
+    """A tool call that awaits its result."""
+
+    run_id: str
+    seq: int
+
+
+class Attempt:
+    """One try at a cell, made by `Run.attempt`. Use it in `with` or `async with`.
+
+    A body is text, bytes or any JSON value, and is kept exactly. A call that raises `UsageError` has
+    recorded nothing. An exception that leaves the block makes the attempt invalid, and a cancellation makes
+    it aborted, unless `reward` or `fail` came first.
+    """
+
+    def __init__(self, writer: LogWriter[ShardState], cell: Cell) -> None:
+        self._writer = writer
+        with writer.lock:
+            parent = writer.state.parent_of(cell)
+            self._seq = writer.append(e.AttemptStarted, task=cell.task, trial=cell.trial, parent=parent)
+            self.number = writer.state.open[self._seq].number
+            """1 for the cell's first attempt."""
+        self.task, self.trial = cell
+        self._ending: tuple[e.Status, str | None] = "valid", None
+
+    def message(self, role: str, content: object) -> None:
+        self._writer.append(e.Message, content, attempt=self._seq, role=role)
+
+    def model_call(
+        self,
+        body: object = NO_BODY,
+        *,
+        requested: str | None = None,
+        served: str | None = None,
+        input_tokens: int | None = None,
+        output_tokens: int | None = None,
+        cached_tokens: int | None = None,
+        cost: Number | None = None,
+        currency: str = "USD",
+        retries: int = 0,
+    ) -> None:
+        """`served` is the model that the response names. Leave out what was not measured."""
+        amount = None if cost is None else to_decimal(cost, "the cost")
+        if amount and amount.startswith("-"):
+            raise UsageError(f"the cost {amount} is negative")
+        self._writer.append(
+            e.ModelCall,
+            body,
+            attempt=self._seq,
+            requested=requested,
+            served=served,
+            input_tokens=as_count(input_tokens, "input_tokens"),
+            output_tokens=as_count(output_tokens, "output_tokens"),
+            cached_tokens=as_count(cached_tokens, "cached_tokens"),
+            cost=None if amount is None else e.Cost(amount, currency),
+            retries=as_count(retries, "retries"),
+        )
+
+    def tool_call(self, tool: str, arguments: object = NO_BODY) -> Call:
+        position = self._writer.append(e.ToolCall, arguments, attempt=self._seq, tool=tool)
+        return Call(self._writer.state.run_id, position)
+
+    def tool_result(self, call: Call, result: object = NO_BODY, *, error: bool = False) -> None:
+        if not isinstance(call, Call) or call.run_id != self._writer.state.run_id:
+            raise UsageError(f"a result needs the Call that this attempt's tool_call returned, not {call!r}")
+        self._writer.append(e.ToolResult, result, attempt=self._seq, call=call.seq, error=bool(error))
+
+    def event(self, name: str, body: object = NO_BODY, *, ext: Mapping[str, Extension] | None = None) -> None:
+        """Anything else that happened."""
+        self._writer.append(e.Custom, body, attempt=self._seq, name=name, ext=dict(ext) if ext else None)
+
+    def artifact(self, name: str, content: bytes | os.PathLike[str]) -> None:
+        """Keep a file, given as bytes or as a `Path` that is copied now. `name` is a relative path."""
+        record_artifact(self._writer, self._seq, name, content)
+
+    def reward(
+        self,
+        value: Number | None = None,
+        *,
+        verifier: str | None = None,
+        components: Mapping[str, Number] | None = None,
+        details: object = NO_BODY,
+    ) -> None:
+        """The owning verifier's verdict, which is final. If the plan weighs components, give only those."""
+        fields = judgement(verifier or self._writer.state.plan.verifier, value, components)
+        self._writer.append(e.Verdict, details, attempt=self._seq, **fields)
+
+    def feedback(
+        self,
+        value: Number | None = None,
+        *,
+        verifier: str,
+        components: Mapping[str, Number] | None = None,
+        details: object = NO_BODY,
+    ) -> None:
+        """The opinion of another judge, such as the agent's own. It is kept, and never scores."""
+        self._writer.append(e.Feedback, details, attempt=self._seq, **judgement(verifier, value, components))
+
+    def fail(self, cause: str | BaseException, details: object = NO_BODY) -> None:
+        """The agent timed out, crashed or gave up. The attempt is valid, and still needs its reward."""
+        self._blame(e.Failure, cause, details)
+
+    def invalidate(self, cause: str | BaseException, details: object = NO_BODY) -> None:
+        """The infrastructure failed. The attempt does not score, and the cell may be tried again."""
+        self._blame(e.Invalidation, cause, details)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._end(error):
+            self._writer.file.sync()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._end(error):
+            await off_loop(self._writer.file.sync)
+
+    def _exited(self, **fields: object) -> None:
+        self._writer.append(e.Exit, attempt=self._seq, **fields)
+
+    def _abort(self, cause: str) -> None:
+        self._ending = "aborted", cause
+
+    def _blame(self, kind: type[Entry], cause: str | BaseException, details: object) -> None:
+        if isinstance(cause, BaseException):
+            details = _describe(cause) if details is NO_BODY else details
+            cause = type(cause).__name__
+        self._writer.append(kind, details, attempt=self._seq, cause=cause)
+
+    def _end(self, error: BaseException | None) -> bool:
+        """Append the last entry, unless the log is gone and an exception that says why is on its way."""
+        if error is None:
+            end_attempt(self._writer, self._seq, *self._ending)
+        elif self._writer.file.closed or self._seq not in self._writer.state.open:
+            return False
+        else:
+            status: e.Status = "invalid" if isinstance(error, Exception) else "aborted"
+            end_attempt(self._writer, self._seq, status, type(error).__name__, _describe(error))
+        return True
+
+
+def end_attempt(
+    writer: LogWriter[ShardState],
+    seq: int,
+    status: e.Status,
+    cause: str | None = None,
+    body: object = NO_BODY,
+) -> None:
+    with writer.lock:
+        writer.require_open()
+        if seq not in writer.state.open:
+            raise UsageError("this attempt has ended already")
+        time = writer.now()
+        record = writer.state.summarise(writer.state.open[seq], status, cause, time)
+        writer.append(
+            e.AttemptEnded,
+            body,
+            time=time,
+            attempt=seq,
+            status=record.status,
+            cause=record.cause,
+            digest=record.digest,
+            unanswered=record.unanswered,
+            exceeded=record.exceeded,
+        )
+
+
+def record_artifact(
+    writer: LogWriter[ShardState], attempt: int | None, name: str, content: bytes | os.PathLike[str]
+) -> None:
+    if not isinstance(content, bytes | bytearray | memoryview | os.PathLike):
+        hint = "pass Path(...) for a file, or text.encode() for text"
+        raise UsageError(f"an artifact is bytes or a Path, not a {type(content).__name__}", hint)
+    chunks = _file_chunks(content) if isinstance(content, os.PathLike) else [bytes(content)]
+    writer.append_blob(e.Artifact, "bytes", chunks, attempt=attempt, name=name)
+
+
+def judgement(
+    verifier: str | None, value: Number | None, components: Mapping[str, Number] | None
+) -> dict[str, Any]:
+    """The fields that verdicts, grades and feedback share."""
+    if verifier is None:
+        raise UsageError("the plan names no verifier, so say whose verdict this is with verifier=")
+    parts = {name: to_decimal(part, f"the component {name!r}") for name, part in (components or {}).items()}
+    reward = None if value is None else to_decimal(value, "the reward")
+    return {"verifier": verifier, "reward": reward, "components": parts or None}
+
+
+def as_count(value: int | None, what: str) -> int | None:
+    """A plain integer, also from one of NumPy's."""
+    try:
+        return None if value is None else int(operator.index(value))
+    except TypeError:
+        raise UsageError(f"{what} must be an integer, not {value!r}") from None
+
+
+def _file_chunks(path: os.PathLike[str]) -> Iterator[bytes]:
+    with open(path, "rb") as stream:
+        while chunk := stream.read(CHUNK_BYTES):
+            yield chunk
+
+
+def _describe(error: BaseException) -> str:
+    """The exception's own text. A traceback would carry the paths of this machine."""
+    import traceback
+
+    return "".join(traceback.format_exception_only(error)).rstrip("\n")

@@ -1,0 +1,63 @@
+"""Taking over a log whose writer died (SPEC.md, "Crashes")."""
+
+import os
+from itertools import islice
+from pathlib import Path
+
+from ledger.core import durable
+from ledger.core.errors import InputError, VerificationError
+from ledger.core.findings import Finding
+from ledger.log.appending import LogFile
+from ledger.log.blobs import faulty_blobs
+from ledger.manifests import layout
+from ledger.manifests.folder import FolderTree
+from ledger.receipts.plan import Plan
+from ledger.receipts.replay import Replayed, replay
+
+# Quotes inside a body are escaped, so only an entry can hold these.
+_SYNCED_KINDS = (b'"kind":"attempt-end/1"', b'"kind":"closed/1"')
+
+
+def recover(folder: Path, file: LogFile, name: str, plan: Plan, *, salvage: bool) -> tuple[Replayed, int]:
+    """Replay a locked log, moving aside whatever a crash left unfinished. Also returns how much that was.
+
+    A kill can tear only the last line. A power loss can damage anything since the last sync, so damage is
+    moved aside unless something that was synced follows it.
+    """
+    log = _replay(folder, name, plan)
+    faults = [(blob.seq, finding) for blob, finding in faulty_blobs(FolderTree(folder), log.reader.blobs)]
+    if log.reader.first_fault is not None:
+        faults.append((log.reader.first_fault, log.reader.findings[0]))
+    position, fault = min(faults, key=lambda pair: pair[0], default=(log.reader.frontier.size, None))
+    if log.violation and log.state.size <= position:
+        raise VerificationError(log.violation)
+    if fault is None and not log.reader.torn_bytes:
+        return log, 0
+    if fault and not position:
+        raise VerificationError(fault)
+    moved = _set_aside(folder, file, name, position, None if salvage else fault)
+    return (_replay(folder, name, plan) if fault else log), moved
+
+
+def _replay(folder: Path, name: str, plan: Plan) -> Replayed:
+    tree = FolderTree(folder)
+    if (member := tree.file(layout.log_path(name))) is None:
+        raise InputError(f"{folder / layout.log_path(name)} is not a regular file")
+    return replay(tree, member, name, plan)
+
+
+def _set_aside(folder: Path, file: LogFile, name: str, position: int, fault: Finding | None) -> int:
+    with file.path.open("rb") as stream:
+        offset = sum(map(len, islice(stream, position)))
+        if fault and any(kind in line for line in stream for kind in _SYNCED_KINDS):
+            raise InputError(
+                f"{folder}/{fault.where}: {fault.message}; attempts had ended after this point",
+                "restore the run from a copy, or open it with salvage=True to move all from there on aside",
+            )
+        (folder / layout.TORN).mkdir(exist_ok=True)
+        stream.seek(offset)
+        with durable.new_file(folder / f"{layout.TORN}{name}.{position + 1}.{os.urandom(4).hex()}") as aside:
+            aside.writelines(stream)
+        durable.sync_path(folder)
+        file.truncate(offset)
+        return stream.tell() - offset

@@ -1,0 +1,150 @@
+"""Recording a run, or one shard of it."""
+
+import os
+from pathlib import Path
+
+from ledger.core import durable, records
+from ledger.core.durable import StrPath
+from ledger.core.errors import InputError, UsageError
+from ledger.core.findings import some
+from ledger.core.limits import DEFAULT_LIMITS
+from ledger.log.appending import LogFile, being_written, is_live
+from ledger.manifests import layout
+from ledger.manifests.folder import FolderTree, require_folder
+from ledger.receipts import entries
+from ledger.receipts.attempt import Attempt, as_count, end_attempt, record_artifact
+from ledger.receipts.host import this_host
+from ledger.receipts.plan import Cell, Plan, Task, id_of
+from ledger.receipts.recording import Recording
+from ledger.receipts.recovery import recover
+from ledger.receipts.replay import read_plan, require_within_limits
+from ledger.receipts.shard_state import INTERRUPTED, ShardState
+from ledger.receipts.writer import Clock, LogWriter
+
+
+class Run(Recording):
+    """The writer of one shard's log. Threads and asyncio tasks may share it; processes each take a shard.
+
+    Leaving a `with` block normally closes the log for good. After an exception or crash, `Run.open` resumes.
+    """
+
+    def __init__(self, writer: LogWriter[ShardState]) -> None:
+        self._writer: LogWriter[ShardState] = writer
+        self.path = writer.folder
+        self.plan = writer.state.plan
+        self.shard = writer.state.shard
+
+    @classmethod
+    def create(cls, path: StrPath, plan: Plan, *, shard: int | None = None) -> "Run":
+        """Start a log in the folder `path`, which other shards of the same plan may share."""
+        if not isinstance(plan, Plan):
+            raise UsageError(f"a run needs a Plan, not a {type(plan).__name__}")
+        if plan.imported is not None:
+            raise UsageError("this plan was reconstructed by an import, and cannot be run")
+        if shard is None and plan.shards > 1:
+            raise UsageError(f"the plan has {plan.shards} shards, so say which this is with shard=")
+        number = as_count(shard, "shard") or 0
+        if not 0 <= number < plan.shards:
+            raise UsageError(f"the plan's shards are 0 to {plan.shards - 1}, not {number}")
+        folder, name = prepare_folder(path, plan), f"shard-{number}"
+        log = folder / layout.log_path(name)
+        if log.exists():
+            taken = InputError(f"{log} already exists", "resume it with Run.open, or choose another folder")
+            raise being_written(log) if is_live(log) else taken
+        fields = {"plan": plan.digest, "run_id": os.urandom(16).hex(), "shard": number, "host": this_host()}
+        return cls(
+            LogWriter.create(folder, ShardState(name, plan), entries.ShardOpened, timed=True, **fields)
+        )
+
+    @classmethod
+    def open(cls, path: StrPath, *, shard: int | None = None, salvage: bool = False) -> "Run":
+        """Resume a log that was not closed. Attempts that had not ended become aborted.
+
+        A torn last line is moved to `torn/`. Damage before an attempt's end is refused; with `salvage`,
+        all from the damage on is moved there instead.
+        """
+        folder = require_folder(path).absolute()
+        _refuse_sealed(folder)
+        name = _shard_to_open(folder, shard)
+        plan = read_plan(FolderTree(folder))
+        file = LogFile(folder / layout.log_path(name))
+        try:
+            log, torn_bytes = recover(folder, file, name, plan, salvage=salvage)
+            assert isinstance(log.state, ShardState)
+            if log.state.closed:
+                raise InputError(f"{file.path} was closed for good", "seal it, or start another run")
+            writer = LogWriter(folder, file, log.state, Clock(log.state.time))
+            file.owe_sync(*(folder / layout.blob_path(blob.body.commitment) for blob in log.reader.blobs))
+            writer.append(entries.Resumed, torn_bytes=torn_bytes, host=this_host())
+            for seq in list(log.state.open):
+                end_attempt(writer, seq, "aborted", INTERRUPTED)
+        except BaseException:
+            file.close()
+            raise
+        return cls(writer)
+
+    def pending(self) -> list[Cell]:
+        """This shard's cells that have no valid attempt, and may be attempted now."""
+        state = self._writer.state
+        with self._writer.lock:
+            return [
+                cell
+                for cell in self.plan.cells(self.shard)
+                if not any(attempt.status == "valid" for attempt in state.ended.get(cell, ()))
+                and state.obstacle(cell) is None
+            ]
+
+    def attempt(self, task: str | Task | Cell, trial: int = 0) -> Attempt:
+        """Start an attempt at a planned cell. Raises `UsageError` if the plan does not allow it."""
+        if isinstance(task, Cell):
+            task, trial = task
+        if not isinstance(task, str | Task):
+            raise UsageError(f"a task is an id or a Task, not {task!r}")
+        return Attempt(self._writer, Cell(id_of(task), as_count(trial, "trial") or 0))
+
+    def artifact(self, name: str, content: bytes | os.PathLike[str]) -> None:
+        """Keep a file that belongs to the whole run, such as the harness's configuration."""
+        record_artifact(self._writer, None, name, content)
+
+    def close(self) -> None:
+        """Close the log for good. Attempts that are still going on become aborted."""
+        writer = self._writer
+        try:
+            with writer.lock:
+                if not writer.state.closed:
+                    for seq in list(writer.state.open):
+                        end_attempt(writer, seq, "aborted", "run-closed")
+                    writer.append(entries.Closed)
+        finally:
+            self.suspend()
+
+
+def prepare_folder(path: StrPath, plan: Plan) -> Path:
+    """A run folder that holds this plan."""
+    data = records.encode(plan)
+    require_within_limits(plan, DEFAULT_LIMITS)
+    DEFAULT_LIMITS.enforce("record_bytes", len(data), "the plan")
+    folder = Path(path).absolute()
+    _refuse_sealed(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        durable.write_file(folder / layout.PLAN, data, synced=False)
+    except InputError:
+        raise InputError(f"{folder} holds a run of another plan", "choose another folder") from None
+    return folder
+
+
+def _refuse_sealed(folder: Path) -> None:
+    if (folder / layout.SEAL).exists():
+        raise InputError(f"{folder} is sealed, and nothing can be added to it", "write to another folder")
+
+
+def _shard_to_open(folder: Path, shard: int | None) -> str:
+    logs = (layout.log_at(layout.LOGS + path.name) for path in (folder / layout.LOGS).glob("shard-*"))
+    names = sorted(filter(None, logs))
+    if shard is None and len(names) > 1:
+        raise UsageError(f"{folder} holds {some(names)}, so say which to resume with shard=")
+    name = names[0] if shard is None and names else f"shard-{shard or 0}"
+    if name not in names:
+        raise InputError(f"{folder} has no log of {name}", "Run.create starts one")
+    return name

@@ -1,0 +1,71 @@
+"""The contents of evidence, for a terminal."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+
+from ledger.audit.difference import Change
+from ledger.audit.evidence import Evidence
+from ledger.core.decimals import format_ratio
+from ledger.receipts.recorded import Event, RecordedAttempt
+from ledger.render.terminal import plain, size
+
+_UNSHOWN = {"kind", "seq", "time", "body", "attempt"}
+_PREVIEW_BYTES = 1 << 16
+_SIGNS = {"added": "+", "removed": "-", "changed": "~"}
+
+
+def contents_lines(evidence: Evidence) -> Iterator[str]:
+    if evidence.plan is None:
+        rows = [(size(entry.size), entry.digest[:23], name) for name, entry in evidence.files.items()]
+        yield from _table([("size", "digest", "file"), *rows])
+        return
+    yield from _table([("task", "trial", "attempt", "status", "reward", ""), *map(_row, evidence.attempts)])
+    for name, event in evidence.artifacts.items():
+        yield plain(f"artifact {name} ({size(event.entry.body.size if event.entry.body else 0)})")
+
+
+def transcript_lines(attempt: RecordedAttempt) -> Iterator[str]:
+    task, trial, number, status, reward, _ = _row(attempt)
+    yield plain(f"== {task}, trial {trial}, attempt {number}: {status}, reward {reward}")
+    for event in attempt.events():
+        fields = msgspec.to_builtins(event.entry)
+        told = " ".join(f"{name}={value}" for name, value in fields.items() if name not in _UNSHOWN)
+        yield plain(f"[{event.entry.seq}] {event.kind} {told}".rstrip())
+        yield from (f"    | {plain(line.expandtabs(4))}" for line in _body_lines(event))
+
+
+def change_lines(changes: Iterable[Change]) -> Iterator[str]:
+    for change in changes:
+        values = " -> ".join(value or "nothing" for value in (change.before, change.after))
+        told = values if change.kind == "changed" else change.before or change.after
+        yield plain(f"{_SIGNS[change.kind]} {change.where}: {told}")
+
+
+def _row(attempt: RecordedAttempt) -> tuple[str, ...]:
+    return (
+        attempt.task,
+        str(attempt.trial),
+        str(attempt.number),
+        attempt.status + (f" ({attempt.cause})" if attempt.cause else ""),
+        "none" if attempt.reward is None else format_ratio(attempt.reward),
+        "counts" if attempt.selected else "",
+    )
+
+
+def _body_lines(event: Event) -> list[str]:
+    body = event.entry.body
+    if body is None:
+        return []
+    if body.encoding == "bytes" or body.size > _PREVIEW_BYTES:
+        return [f"({size(body.size)} of {body.encoding})"]
+    value = event.body
+    return value.split("\n") if isinstance(value, str) else [json.dumps(value, ensure_ascii=False)]
+
+
+def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    cells = [[plain(cell) for cell in row] for row in rows]
+    widths = [min(max(map(len, column)), 48) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()

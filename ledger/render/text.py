@@ -1,0 +1,61 @@
+"""Reports for a terminal. Everything that evidence can have written goes through `plain`."""
+
+from collections.abc import Iterable, Iterator
+
+from ledger.audit.report import Report
+from ledger.core.findings import Finding
+from ledger.manifests.seal import Signed
+from ledger.render import summary
+from ledger.render.terminal import coloured, plain
+
+_COLOURS = {"verified": "green", "intact": "yellow", "failed": "red"}
+_LABELS = {"failed": "FAIL", "not-checked": "not checked", "note": "note"}
+_SHOWN = 3
+_MAX_CHARACTERS = 600
+
+
+def report_text(report: Report, *, colour: bool = False, everything: bool = False) -> str:
+    verdict = report.verdict.upper()
+    if report.facts.get("sealed") is False:
+        verdict += " (UNSEALED)"
+    if colour:
+        verdict = coloured(verdict, _COLOURS[report.verdict])
+    lines = [f"{verdict} {plain(report.path)}: {plain(summary.headline(report))}"]
+    details = [f"  {label:<9} {_clipped(text)}" for label, text in summary.rows(report)]
+    findings = list(finding_lines(report.findings, everything=everything))
+    return "\n".join(lines + (findings + details if report.verdict == "failed" else details + findings))
+
+
+def signed_text(verb: str, signed: Signed) -> str:
+    lines = [f"{verb} {plain(signed.path)}", f"  identity  {signed.digest}"]
+    lines += [f"  signer    {signer}" for signer in signed.signers]
+    return "\n".join([*lines, *finding_lines(signed.notes)])
+
+
+def finding_lines(findings: Iterable[Finding], *, everything: bool = False) -> Iterator[str]:
+    """Findings grouped by code. Of a long group only the first few show, unless they name faulty files."""
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.status, finding.code), []).append(finding)
+    for (status, code), group in groups.items():
+        title = f"  {_LABELS[status]}: {plain(code)}"
+        if len(group) == 1:
+            yield f"{title} at {_clipped(group[0].where)}: {_clipped(group[0].message)}"
+        else:
+            whole = everything or (status == "failed" and code.startswith("file-"))
+            yield from _group_lines(title, group, len(group) if whole else _SHOWN)
+        if hint := next((finding.hint for finding in group if finding.hint), None):
+            yield f"    hint: {_clipped(hint)}"
+
+
+def _group_lines(title: str, group: list[Finding], most: int) -> Iterator[str]:
+    alike = len({finding.message for finding in group}) == 1
+    yield f"{title}, {len(group):,} times" + (f": {_clipped(group[0].message)}" if alike else "")
+    for finding in group[:most]:
+        yield f"    {plain(finding.where)}" + ("" if alike else f": {_clipped(finding.message)}")
+    if len(group) > most:
+        yield f"    and {len(group) - most:,} more"
+
+
+def _clipped(text: str) -> str:
+    return plain(text if len(text) <= _MAX_CHARACTERS else text[:_MAX_CHARACTERS] + "...")
