@@ -1,10 +1,11 @@
 """A zip file on any seekable stream as a `Tree`. Every member is checked against its size and CRC-32."""
 
+import copy
 import io
 import stat
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, BinaryIO, Literal
+from typing import TYPE_CHECKING, BinaryIO, Literal, Self
 
 from ledger.core.errors import InputError
 from ledger.core.limits import Limits
@@ -34,6 +35,12 @@ class ZipTree(Tree):
         """All but the folders, repeats included. A member's `mark` is its place in `entries`."""
         self._by_name = {member.name: member for member in self.listing}
         self._idle: list[ZstdDecompressor] = []
+
+    def through(self, stream: BinaryIO) -> Self:
+        """The same tree on another stream of the same bytes, without reading the directory again."""
+        other = copy.copy(self)
+        other._read = read_at(stream)
+        return other
 
     def find(self, name: str) -> Member | None:
         return self._by_name.get(name)
