@@ -114,7 +114,10 @@ class JsonStream:
         return self._at < len(self._text)
 
     def _take(self, end: int) -> None:
-        self.offset += len(self._text[self._at : end].encode(self.encoding))
+        if self.encoding == "utf-8" and self._text.isascii():
+            self.offset += end - self._at
+        else:
+            self.offset += len(self._text[self._at : end].encode(self.encoding))
         self._at = end
 
     def _read_more(self) -> bool:

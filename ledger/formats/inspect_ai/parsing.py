@@ -1,12 +1,15 @@
 """The result of `foreign_json.parse`, several times sooner for the JSON that Inspect usually writes."""
 
 import json
+import re
 from typing import Any
 
 import msgspec
 
 from ledger.core.limits import Limits
 from ledger.formats import foreign_json
+
+_ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 
 
 class Parsed(msgspec.Struct, frozen=True):
@@ -28,9 +31,12 @@ def vetted(value: Any, data: bytes, where: str, limits: Limits) -> Parsed:
 
     A repeated key drops a member, and its colon with it. Only an escaped colon could make up the count.
     """
-    limits.enforce_depth(data, where)
-    compact = _compact(value)
-    if compact.count(b":") != data.count(b":") or b"\\u003a" in data or b"\\u003A" in data:
+    try:
+        compact = _compact(value)
+    except RecursionError:
+        compact = data
+    limits.enforce_depth(compact, where)
+    if compact is data or compact.count(b":") != data.count(b":") or _ESCAPED_COLON.search(data):
         foreign_json.parse(data, where, limits)
     return Parsed(value, compact)
 
