@@ -5,9 +5,10 @@ Any gzip reader sees one stream. Ours can seek in it, and inflate on all cores.
 
 import os
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from ledger.core import threads
 from ledger.core.digests import Chunk
@@ -20,15 +21,18 @@ if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
 
     _LEVEL: int
+    _new_inflater: Callable[[], Any]
 else:
     try:
         from isal import isal_zlib as zlib
 
-        _LEVEL = 2
+        from isal.igzip_lib import DECOMP_DEFLATE, IgzipDecompressor
+
+        _LEVEL, _new_inflater = 3, partial(IgzipDecompressor, DECOMP_DEFLATE)
     except ImportError:
         import zlib
 
-        _LEVEL = 6
+        _LEVEL, _new_inflater = 6, partial(zlib.decompressobj, -15)
 
 BLOCK_BYTES = 1 << 19
 # Deflate, an extra field and nothing else, no time, no known system; then the subfield "LG" of 8 bytes.
@@ -84,18 +88,14 @@ def _cut(chunks: Iterable[Chunk]) -> Iterator[bytes]:
 
 
 def _inflate(member: bytes, size: int, offset: int) -> bytes:
-    payload = memoryview(member)[_HEADER_BYTES : -_PAIR.size]
-    if member[: len(MAGIC)] + _PAIR.pack(len(member), zlib.crc32(payload)) != member[:_HEADER_BYTES]:
-        raise _damaged(offset, "a block does not match its checksum")
-    inflater = zlib.decompressobj(wbits=-15)
+    """Runs on worker threads. Each call that takes the interpreter lock again would wait milliseconds for it."""
+    inflater = _new_inflater()
     try:
-        block = inflater.decompress(payload, size + 1)
+        block: bytes = inflater.decompress(memoryview(member)[_HEADER_BYTES : -_PAIR.size], size + 1)
     except zlib.error as error:
         raise _damaged(offset, f"a block does not inflate: {error}") from None
     if not inflater.eof or inflater.unused_data or len(block) != size:
         raise rejected("archive-form", f"byte {offset}", "a block is not one stream of its declared lengths")
-    if _PAIR.pack(zlib.crc32(block), size) != member[-_PAIR.size :]:
-        raise _damaged(offset, "a block does not match its checksum")
     return block
 
 
@@ -155,12 +155,15 @@ class BlockReader:
         return size
 
     def _block(self, index: int) -> bytes:
-        block = self._blocks.pop(index, None) or _inflate(*self._member(index))
+        block = self._blocks.pop(index, None)
         if index == self._latest + 1:
             self._read_ahead(index)
         self._latest = index
         if not isinstance(block, bytes):
-            block = block.result()
+            block = block.result() if block else _inflate(*self._member(index))
+            start, end = self._offsets[index : index + 2]
+            if _PAIR.pack(zlib.crc32(block), len(block)) != self._raw(end - _PAIR.size, _PAIR.size):
+                raise _damaged(start, "a block does not match its checksum")
         self._blocks[index] = block
         while len(self._blocks) > _KEPT:
             del self._blocks[next(iter(self._blocks))]
@@ -176,7 +179,11 @@ class BlockReader:
 
     def _member(self, index: int) -> tuple[bytes, int, int]:
         start, end = self._offsets[index : index + 2]
-        return self._raw(start, end - start), min(BLOCK_BYTES, self.size - index * BLOCK_BYTES), start
+        member = self._raw(start, end - start)
+        checksum = zlib.crc32(memoryview(member)[_HEADER_BYTES : -_PAIR.size])
+        if not member.startswith(MAGIC + _PAIR.pack(len(member), checksum)):
+            raise _damaged(start, "a block does not match its checksum")
+        return member, min(BLOCK_BYTES, self.size - index * BLOCK_BYTES), start
 
     def _raw(self, offset: int, length: int) -> bytes:
         self._stream.seek(offset)

@@ -1,5 +1,6 @@
 """Ed25519 keys, and the `Signer` protocol behind which a key service can stand in for a key file."""
 
+import binascii
 import os
 import re
 from pathlib import Path
@@ -13,6 +14,10 @@ from ledger.core.durable import StrPath, already_exists, write_file
 from ledger.core.errors import InputError, UsageError, describe_os_error
 
 _MAX_KEY_FILE = 1 << 16
+# What `keygen` writes (RFC 8410). Loading the general parser would be a fifth of a cold start.
+_USUAL_PEM = re.compile(
+    rb"-----BEGIN PUBLIC KEY-----\nMCowBQYDK2VwAyEA([A-Za-z0-9+/]{43}=)\n-----END PUBLIC KEY-----"
+)
 _FIELD = 2**255 - 19
 _ORDER_8_Y = 0x05FC536D880238B13933C6D305ACDFD5F098EFF289F4C345B027B2C28F95E826
 # The y coordinates of the eight points of small order. Anyone can sign for such a key.
@@ -49,9 +54,18 @@ class PublicKey(msgspec.Struct, frozen=True):
     @classmethod
     def load(cls, path: StrPath) -> "PublicKey":
         """Read a PEM or OpenSSH public key file."""
+        data = _read_key_file(path)
+        usual = _USUAL_PEM.fullmatch(data)
+        raw = binascii.a2b_base64(usual[1]) if usual else cls._parse(data, path)
+        try:
+            return cls(raw)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+    @staticmethod
+    def _parse(data: bytes, path: StrPath) -> bytes:
         from cryptography.hazmat.primitives import serialization
 
-        data = _read_key_file(path)
         if b"PRIVATE KEY" in data:
             raise InputError(f"{path} is a private key", "give the public one, usually NAME.pub")
         load = (
@@ -65,10 +79,7 @@ class PublicKey(msgspec.Struct, frozen=True):
             raise _not_ed25519(path)
         if data.count(b"-----BEGIN") + len(re.findall(rb"(?m)^(?:ssh|ecdsa)-", data)) > 1:
             raise InputError(f"{path} holds several keys", "give each in a file of its own")
-        try:
-            return cls(key.public_bytes_raw())
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+        return key.public_bytes_raw()
 
     def to_pem(self) -> bytes:
         from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat

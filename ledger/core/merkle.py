@@ -39,7 +39,8 @@ class Frontier:
                 hashes.insert(0, self._unpaired.pop(level))
             if len(hashes) % 2:
                 self._unpaired[level] = hashes.pop()
-            hashes = list(map(node_hash, hashes[::2], hashes[1::2]))
+            pairs = zip(hashes[::2], hashes[1::2], strict=True)
+            hashes = [sha256(b"\x01" + left + right).digest() for left, right in pairs]
             level += 1
 
     def root(self) -> bytes:

@@ -1,6 +1,7 @@
 """The file of a live log: one writer, appends that survive a kill, and syncs that are shared."""
 
 import errno
+import itertools
 import os
 import sys
 import threading
@@ -14,65 +15,62 @@ _live: "weakref.WeakSet[LogFile]" = weakref.WeakSet()
 
 
 class LogFile:
-    """An existing log, locked until `close`. The system drops the lock if the process dies."""
+    """An existing log, locked until `close`. The system drops the lock if the process dies.
+
+    `stream` has no buffer: what is written to it is with the operating system.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._stream = open(os.open(path, os.O_WRONLY | os.O_APPEND | durable.O_BINARY), "ab", buffering=0)  # noqa: SIM115
-        if not _try_lock(self._stream.fileno()):
-            self._stream.close()
+        self.stream = open(os.open(path, os.O_WRONLY | os.O_APPEND | durable.O_BINARY), "ab", buffering=0)  # noqa: SIM115
+        if not _try_lock(self.stream.fileno()):
+            self.stream.close()
             raise being_written(path)
         self._sync_lock = threading.Lock()
         self._unsynced: dict[Path, None] = {}
         self._owed_lock = threading.Lock()
-        self._appended, self._synced = 1, 0
+        self._tickets, self._served = itertools.count(), 0
         _live.add(self)
 
     @property
     def closed(self) -> bool:
-        return self._stream.closed
-
-    def append(self, line: bytes) -> None:
-        """Hand a line to the operating system. The caller serialises these calls."""
-        written = self._stream.write(line)
-        while written < len(line):
-            written += self._stream.write(line[written:])
-        self._appended += 1
+        return self.stream.closed
 
     def truncate(self, size: int) -> None:
-        self._stream.truncate(size)
+        self.stream.truncate(size)
 
     def owe_sync(self, *paths: Path) -> None:
         """Name files and folders that must be durable before the lines that follow are."""
         with self._owed_lock:
             self._unsynced.update(dict.fromkeys(paths))
 
-    def sync(self, *, lines: bool = True) -> None:
+    def sync(self) -> None:
         """Make all that was appended durable. Threads that arrive during one sync share the next."""
-        wanted = self._appended
+        request = next(self._tickets)
         with self._sync_lock:
-            reached = self._appended
+            if self._served > request:
+                return
+            served = next(self._tickets)
             with self._owed_lock:
                 owed, self._unsynced = self._unsynced, {}
             try:
                 for path in owed:
                     durable.sync_path(path)
-                if lines and self._synced < wanted:
-                    durable.sync(self._open_descriptor())
-                    self._synced = reached
+                durable.sync(self._descriptor())
+                self._served = served
             except OSError:
                 # The system may have dropped the data, and would report success the next time.
-                self._stream.close()
+                self.stream.close()
                 raise
 
     def close(self) -> None:
         with self._sync_lock:
-            self._stream.close()
+            self.stream.close()
 
-    def _open_descriptor(self) -> int:
+    def _descriptor(self) -> int:
         if self.closed:
-            raise OSError(errno.EBADF, "the log was closed before this could be synced", str(self.path))
-        return self._stream.fileno()
+            raise OSError(errno.EBADF, "the log was closed before this was synced", str(self.path))
+        return self.stream.fileno()
 
 
 def being_written(path: Path) -> InputError:
@@ -110,6 +108,6 @@ else:
     def _close_in_child() -> None:
         """A forked child would interleave its lines, and would hold the lock after its parent died."""
         for log in list(_live):
-            log._stream.close()
+            log.stream.close()
 
     os.register_at_fork(after_in_child=_close_in_child)

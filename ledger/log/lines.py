@@ -9,7 +9,9 @@ from ledger.core.commitments import SALT_BYTES
 from ledger.core.digests import Chunk
 from ledger.core.limits import Limits
 from ledger.core.records import Count, Extensions, Record
-from ledger.log.bodies import UTF8_ENCODINGS, Body
+from ledger.log.bodies import Body
+
+_BATCH_BYTES = 1 << 17  # With what is decoded from it, a batch then stays in the processor's cache.
 
 Salt = Annotated[bytes, msgspec.Meta(min_length=SALT_BYTES, max_length=SALT_BYTES)]
 
@@ -23,31 +25,29 @@ class Entry(Record, frozen=True, kw_only=True, gc=False, tag_field="kind"):
     ext: Extensions | None = None
 
 
-class Line(Record, frozen=True, gc=False):
+class Line(Record, frozen=True, kw_only=True, gc=False):
     """Only `entry` is a leaf of the log's tree, so the rest can be withheld."""
 
+    base64: bytes | None = None
     entry: msgspec.Raw
     salt: Salt | None = None
     text: str | None = None
-    base64: bytes | None = None
-
-    @classmethod
-    def holding(cls, entry: bytes, body: Body, salt: bytes, content: bytes) -> "Line":
-        if body.blob:
-            return cls(msgspec.Raw(entry), salt)
-        if body.encoding in UTF8_ENCODINGS:
-            return cls(msgspec.Raw(entry), salt, content.decode())
-        return cls(msgspec.Raw(entry), salt, None, content)
 
     def content(self) -> bytes | None:
         return self.base64 if self.text is None else self.text.encode()
 
 
+_ENCODER = (
+    msgspec.json.Encoder()
+)  # The fields of a line are declared in canonical order, which spares sorting.
+encode_line, encode_lines = _ENCODER.encode, _ENCODER.encode_lines
+
+
 def whole_lines(chunks: Iterable[Chunk], limits: Limits, where: str) -> Iterator[bytes]:
     """The stream in batches that end with a line feed. The last does not, if the last line is torn."""
     rest = b""
-    for chunk in chunks:
-        data = rest + chunk
+    for piece in (c[at : at + _BATCH_BYTES] for c in map(memoryview, chunks) for at in range(0, len(c), _BATCH_BYTES)):
+        data = rest + piece
         cut = data.rfind(b"\n") + 1
         if len(data) > limits.line_bytes:
             limits.enforce("line_bytes", max(map(len, data.split(b"\n"))), f"a line of {where}")

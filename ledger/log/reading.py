@@ -13,7 +13,7 @@ from ledger.core.findings import Finding, failed
 from ledger.core.limits import Limits
 from ledger.core.records import DECODE_ERRORS, ENCODER, RESAVED, explain
 from ledger.log.bodies import DOMAIN, UTF8_ENCODINGS, Body
-from ledger.log.lines import Entry, Line, whole_lines
+from ledger.log.lines import Entry, Line, encode_lines, whole_lines
 
 E = TypeVar("E", bound=Entry)
 
@@ -80,7 +80,7 @@ class LogReader(Generic[E]):
             entries = self._decoder.decode_lines(joined)
         except DECODE_ERRORS:
             return None
-        if ENCODER.encode_lines(lines) != data or ENCODER.encode_lines(entries) != joined:
+        if encode_lines(lines) != data or ENCODER.encode_lines(entries) != joined:
             return None
         return Batch(lines, entries, merkle.leaf_hashes(joined.split(b"\n")[:-1]))
 

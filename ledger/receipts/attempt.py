@@ -17,7 +17,9 @@ from ledger.receipts import entries as e
 from ledger.receipts.plan import Cell
 from ledger.receipts.recording import off_loop
 from ledger.receipts.shard_state import ShardState
-from ledger.receipts.writer import NO_BODY, LogWriter
+from ledger.receipts.writer import NO_BODY, LogWriter, draft
+
+_MAX_DRAFTS = 64
 
 
 class Call(msgspec.Struct, frozen=True, gc=False):
@@ -43,10 +45,11 @@ class Attempt:
             self.number = writer.state.open[self._seq].number
             """1 for the cell's first attempt."""
         self.task, self.trial = cell
+        self._drafts: dict[tuple[str, str], Entry] = {}
         self._ending: tuple[e.Status, str | None] = "valid", None
 
     def message(self, role: str, content: object) -> None:
-        self._writer.append(e.Message, content, attempt=self._seq, role=role)
+        self._writer.write(self._draft(e.Message, "role", role), content)
 
     def model_call(
         self,
@@ -79,17 +82,20 @@ class Attempt:
         )
 
     def tool_call(self, tool: str, arguments: object = NO_BODY) -> Call:
-        position = self._writer.append(e.ToolCall, arguments, attempt=self._seq, tool=tool)
+        position = self._writer.write(self._draft(e.ToolCall, "tool", tool), arguments)
         return Call(self._writer.state.run_id, position)
 
     def tool_result(self, call: Call, result: object = NO_BODY, *, error: bool = False) -> None:
         if not isinstance(call, Call) or call.run_id != self._writer.state.run_id:
             raise UsageError(f"a result needs the Call that this attempt's tool_call returned, not {call!r}")
-        self._writer.append(e.ToolResult, result, attempt=self._seq, call=call.seq, error=bool(error))
+        self._writer.write(e.ToolResult(seq=0, attempt=self._seq, call=call.seq, error=bool(error)), result)
 
     def event(self, name: str, body: object = NO_BODY, *, ext: Mapping[str, Extension] | None = None) -> None:
         """Anything else that happened."""
-        self._writer.append(e.Custom, body, attempt=self._seq, name=name, ext=dict(ext) if ext else None)
+        if ext:
+            self._writer.append(e.Custom, body, attempt=self._seq, name=name, ext=dict(ext))
+        else:
+            self._writer.write(self._draft(e.Custom, "name", name), body)
 
     def artifact(self, name: str, content: bytes | os.PathLike[str]) -> None:
         """Keep a file, given as bytes or as a `Path` that is copied now. `name` is a relative path."""
@@ -143,6 +149,16 @@ class Attempt:
     ) -> None:
         if self._end(error):
             await off_loop(self._writer.file.sync)
+
+    def _draft(self, kind: type[Entry], field: str, name: str) -> Entry:
+        """Roles, tools and names recur, so each is checked once."""
+        try:
+            return self._drafts[field, name]
+        except (KeyError, TypeError):
+            entry = draft(kind, attempt=self._seq, **{field: name})
+        if len(self._drafts) < _MAX_DRAFTS:
+            self._drafts[field, name] = entry
+        return entry
 
     def _exited(self, **fields: object) -> None:
         self._writer.append(e.Exit, attempt=self._seq, **fields)
@@ -201,7 +217,7 @@ def record_artifact(
         hint = "pass Path(...) for a file, or text.encode() for text"
         raise UsageError(f"an artifact is bytes or a Path, not a {type(content).__name__}", hint)
     chunks = _file_chunks(content) if isinstance(content, os.PathLike) else [bytes(content)]
-    writer.append_blob(e.Artifact, "bytes", chunks, attempt=attempt, name=name)
+    writer.write_blob(draft(e.Artifact, attempt=attempt, name=name), "bytes", chunks)
 
 
 def judgement(

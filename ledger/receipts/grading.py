@@ -21,7 +21,7 @@ from ledger.receipts.recording import Recording
 from ledger.receipts.recovery import recover
 from ledger.receipts.replay import logs_in, read_plan
 from ledger.receipts.run import prepare_folder
-from ledger.receipts.writer import NO_BODY, Clock, LogWriter
+from ledger.receipts.writer import NO_BODY, LogWriter
 
 
 class Grading(Recording):
@@ -129,7 +129,7 @@ def _close_abandoned(folder: Path, limits: Limits) -> None:
         try:
             log, torn_bytes = recover(folder, file, name, plan, salvage=False)
             if not log.state.closed:
-                writer = LogWriter(folder, file, log.state, Clock(log.state.time))
+                writer = LogWriter(folder, file, log.state)
                 writer.append(entries.Resumed, torn_bytes=torn_bytes, host=this_host())
                 writer.append(entries.Closed)
                 file.sync()

@@ -54,10 +54,12 @@ class LogState:
         return f"{layout.log_path(self.name)}:{self.size + 1}"
 
     def apply(self, entry: Entry, leaf: bytes) -> None:
-        handler = self._handlers.get(type(entry))
-        time, before = entry.time, self.time
-        in_time = (time is None or not self.size) if before is None else (time is not None and time >= before)
-        if handler is None or entry.seq != self.size or not in_time:
+        handler, time, before = self._handlers.get(type(entry)), entry.time, self.time
+        if (
+            handler is None
+            or entry.seq != self.size
+            or ((time is not None and self.size) if before is None else (time is None or time < before))
+        ):
             raise rejected("log-order", self.where, self._misplacement(entry))
         handler(entry, leaf)
         if entry.ext is not None:

@@ -36,7 +36,7 @@ class Event:
         self.withheld: str | None = None
         """Why a release lacks the body, if it does. Reading the body then raises `VerificationError`."""
         self.redacted: Event | None = None
-        """The event with the publisher's edited copy in place of its withheld body. No signer saw that copy."""
+        """The event with the publisher's edited copy for a body. The run's signer never saw that copy."""
 
     @property
     def kind(self) -> str:

@@ -19,7 +19,7 @@ from ledger.receipts.recording import Recording
 from ledger.receipts.recovery import recover
 from ledger.receipts.replay import read_plan, require_within_limits
 from ledger.receipts.shard_state import INTERRUPTED, ShardState
-from ledger.receipts.writer import Clock, LogWriter
+from ledger.receipts.writer import LogWriter
 
 
 class Run(Recording):
@@ -73,7 +73,7 @@ class Run(Recording):
             assert isinstance(log.state, ShardState)
             if log.state.closed:
                 raise InputError(f"{file.path} was closed for good", "seal it, or start another run")
-            writer = LogWriter(folder, file, log.state, Clock(log.state.time))
+            writer = LogWriter(folder, file, log.state)
             file.owe_sync(*(folder / layout.blob_path(blob.body.commitment) for blob in log.reader.blobs))
             writer.append(entries.Resumed, torn_bytes=torn_bytes, host=this_host())
             for seq in list(log.state.open):

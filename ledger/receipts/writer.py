@@ -2,15 +2,18 @@
 
 import os
 import threading
-import time
 from collections.abc import Iterable
+from hashlib import sha256
 from pathlib import Path
+from time import monotonic_ns, time_ns
 from typing import Any, Generic, TypeVar
 
 import msgspec
+from msgspec import Raw
+from msgspec.structs import replace
 
 from ledger.core import durable
-from ledger.core.commitments import SALT_BYTES, commit
+from ledger.core.commitments import SALT_BYTES, new_salt
 from ledger.core.digests import Chunk
 from ledger.core.errors import InputError, UsageError, VerificationError
 from ledger.core.limits import DEFAULT_LIMITS
@@ -18,8 +21,8 @@ from ledger.core.merkle import leaf_hash
 from ledger.core.records import encode
 from ledger.log.appending import LogFile
 from ledger.log.blobs import write_blob
-from ledger.log.bodies import DOMAIN, INLINE_BYTES, Body, Encoding, encode_body
-from ledger.log.lines import Entry, Line
+from ledger.log.bodies import DOMAIN, INLINE_BYTES, UTF8_ENCODINGS, Body, Encoding, encode_body
+from ledger.log.lines import Entry, Line, encode_line
 from ledger.manifests import layout
 from ledger.receipts.entries import DECODER, AnyEntry
 from ledger.receipts.log_state import LogState
@@ -27,28 +30,24 @@ from ledger.receipts.log_state import LogState
 S = TypeVar("S", bound=LogState)
 
 NO_BODY: Any = msgspec.UNSET
-_SALTS_AT_ONCE = 128
+_SALTS_AT_ONCE = 256
+_MAX_ENTRY_BYTES = DEFAULT_LIMITS.line_bytes // 2
 
 
-class Clock:
-    """The time of day at the start, and a clock that nobody can set from then on."""
-
-    def __init__(self, not_before: int | None = None) -> None:
-        self._offset = max(time.time_ns() // 1000, not_before or 0) - time.monotonic_ns() // 1000
-
-    def __call__(self) -> int:
-        return self._offset + time.monotonic_ns() // 1000
+def _clock_offset(not_before: int | None) -> int:
+    """Times are the time of day at the start, plus what a clock that nobody can set has counted since."""
+    return max(time_ns() // 1000, not_before or 0) - monotonic_ns() // 1000
 
 
 class LogWriter(Generic[S]):
     """Safe to share between threads. After a failed write it refuses to go on, and the log can be resumed."""
 
-    def __init__(self, folder: Path, file: LogFile, state: S, clock: Clock | None) -> None:
+    def __init__(self, folder: Path, file: LogFile, state: S) -> None:
         self.folder = folder
         self.file = file
         self.state = state
         self.lock = threading.RLock()
-        self._clock = clock
+        self._offset = None if state.time is None else _clock_offset(state.time)
         self._salts: list[bytes] = []
         self._busy = False
         file.owe_sync(folder / layout.PLAN, file.path.parent, folder, folder.parent)
@@ -58,38 +57,45 @@ class LogWriter(Generic[S]):
         cls, folder: Path, state: S, kind: type[Entry], *, timed: bool = True, **fields: Any
     ) -> "LogWriter[S]":
         """Start a log. It takes its name with its first line in it."""
-        clock = Clock() if timed else None
-        raw, entry = _checked(kind(seq=0, time=clock() if clock else None, **fields))
-        _apply(state, entry, raw)
+        entry = draft(kind, time=time_ns() // 1000 if timed else None, **fields)
+        raw = encode(entry)
+        state.apply(entry, leaf_hash(raw))
         path = folder / layout.log_path(state.name)
         path.parent.mkdir(exist_ok=True)
-        durable.write_file(path, encode(Line(msgspec.Raw(raw))) + b"\n", synced=False)
-        return cls(folder, LogFile(path), state, clock)
+        durable.write_file(path, encode_line(Line(entry=Raw(raw))) + b"\n", synced=False)
+        return cls(folder, LogFile(path), state)
 
     def now(self) -> int | None:
-        return self._clock() if self._clock else None
+        return None if self._offset is None else self._offset + monotonic_ns() // 1000
 
     def append(self, kind: type[Entry], value: object = NO_BODY, **fields: Any) -> int:
         """Record an entry with `value` as its body. Returns the entry's position."""
+        return self.write(draft(kind, **fields), value)
+
+    def write(self, entry: Entry, value: object) -> int:
+        """Like `append`, for an entry that `draft` gave. One draft can be written many times."""
         if value is NO_BODY:
-            return self._append(kind, None, b"", b"", fields)
+            return self._write(entry, None, None, None, None)
         encoding, content = encode_body(value)
         if len(content) > INLINE_BYTES:
-            return self.append_blob(kind, encoding, [content], **fields)
-        salt = self._new_salt()
-        body = Body(commit(DOMAIN, salt, content), encoding, len(content))
-        return self._append(kind, body, salt, content, fields)
+            return self.write_blob(entry, encoding, [content])
+        try:
+            salt = self._salts.pop()
+        except IndexError:
+            salt = self._more_salts()
+        body = Body("sha256:" + sha256(DOMAIN + salt + content).hexdigest(), encoding, len(content))
+        if encoding in UTF8_ENCODINGS:
+            return self._write(entry, body, salt, value if type(value) is str else content.decode(), None)
+        return self._write(entry, body, salt, None, content)
 
-    def append_blob(
-        self, kind: type[Entry], encoding: Encoding, chunks: Iterable[Chunk], **fields: Any
-    ) -> int:
+    def write_blob(self, entry: Entry, encoding: Encoding, chunks: Iterable[Chunk]) -> int:
         self.require_open()
-        salt = self._new_salt()
+        salt = new_salt()
         body = write_blob(self.folder, encoding, salt, chunks)
         path = self.folder / layout.blob_path(body.commitment)
         try:
             with self.lock:
-                position = self._append(kind, body, salt, b"", fields)
+                position = self._write(entry, body, salt, None, None)
                 self.file.owe_sync(path, path.parent, self.folder)
         except UsageError:
             path.unlink()
@@ -99,31 +105,34 @@ class LogWriter(Generic[S]):
     def require_open(self) -> None:
         if self.state.closed:
             raise UsageError(f"{self.file.path} is closed for good")
-        if self.file.closed:
+        if self.file.stream.closed:
             raise InputError(
                 f"this process no longer writes {self.file.path}",
                 "a write failed, its block was left, or this is a forked child; open it again to resume",
             )
 
-    def _append(
-        self, kind: type[Entry], body: Body | None, salt: bytes, content: bytes, fields: dict[str, Any]
+    def _write(
+        self, entry: Entry, body: Body | None, salt: bytes | None, text: str | None, base64: bytes | None
     ) -> int:
+        # Every event passes through here, so what could be a call of a helper is spelt out.
+        state, stream = self.state, self.file.stream
         with self.lock:
-            if self.file.closed or self._busy:
+            if self._busy or stream.closed:
                 self.require_open()
-                raise UsageError("an event cannot be recorded from a signal handler that interrupted another")
-            if "time" not in fields and self._clock:
-                fields["time"] = self._clock()
-            raw, entry = _checked(kind(seq=self.state.size, body=body, **fields))
-            line = encode(Line.holding(raw, body, salt, content) if body else Line(msgspec.Raw(raw))) + b"\n"
-            if len(line) > DEFAULT_LIMITS.line_bytes:
-                raise UsageError(f"the entry takes {len(raw):,} bytes; put what is large in its body")
+                raise UsageError("an event cannot be recorded by a signal handler that interrupted another")
             try:
                 self._busy = True
-                _apply(self.state, entry, raw)
-                self.file.append(line)
-            except UsageError:
-                raise
+                seq, offset = state.size, self._offset
+                time = None if offset is None else entry.time or offset + monotonic_ns() // 1000
+                entry = replace(entry, seq=seq, time=time, body=body)
+                raw = encode(entry)
+                line = encode_line(Line(base64=base64, entry=Raw(raw), salt=salt, text=text)) + b"\n"
+                state.apply(entry, sha256(b"\0" + raw).digest())
+                written = stream.write(line)
+                while written < len(line):
+                    written += stream.write(line[written:])
+            except VerificationError as error:
+                raise UsageError(error.findings[0].message, error.hint) from None
             except BaseException as error:
                 # The state and the file may now disagree. Only a replay can tell.
                 self.file.close()
@@ -132,19 +141,17 @@ class LogWriter(Generic[S]):
                 raise
             finally:
                 self._busy = False
-            return entry.seq
+        return seq
 
-    def _new_salt(self) -> bytes:
-        try:
-            return self._salts.pop()
-        except IndexError:
-            pool = os.urandom(SALT_BYTES * _SALTS_AT_ONCE)
-            self._salts += [pool[at : at + SALT_BYTES] for at in range(SALT_BYTES, len(pool), SALT_BYTES)]
-            return pool[:SALT_BYTES]
+    def _more_salts(self) -> bytes:
+        pool = os.urandom(SALT_BYTES * _SALTS_AT_ONCE)
+        self._salts += [pool[at : at + SALT_BYTES] for at in range(SALT_BYTES, len(pool), SALT_BYTES)]
+        return pool[:SALT_BYTES]
 
 
-def _checked(entry: Entry) -> tuple[bytes, AnyEntry]:
-    """The entry's bytes, and the entry as a verifier will read them."""
+def draft(kind: type[Entry], **fields: Any) -> AnyEntry:
+    """An entry as a verifier will read it, still without its position, time and body."""
+    entry = kind(seq=0, **fields)
     try:
         raw = encode(entry)
         decoded = DECODER.decode(raw)
@@ -152,11 +159,6 @@ def _checked(entry: Entry) -> tuple[bytes, AnyEntry]:
         raise UsageError(f"this cannot be recorded: {error}") from None
     if decoded != entry:
         raise UsageError("this cannot be recorded: a name must be a string")
-    return raw, decoded
-
-
-def _apply(state: LogState, entry: Entry, raw: bytes) -> None:
-    try:
-        state.apply(entry, leaf_hash(raw))
-    except VerificationError as error:
-        raise UsageError(error.findings[0].message, error.hint) from None
+    if len(raw) > _MAX_ENTRY_BYTES:
+        raise UsageError(f"the entry takes {len(raw):,} bytes; put what is large in its body")
+    return decoded

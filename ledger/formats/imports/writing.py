@@ -10,7 +10,7 @@ from ledger.receipts.attempt import end_attempt
 from ledger.receipts.plan import Imported
 from ledger.receipts.run import prepare_folder
 from ledger.receipts.shard_state import ShardState
-from ledger.receipts.writer import LogWriter
+from ledger.receipts.writer import LogWriter, draft
 
 
 def record_import(folder: Path, found: Recognised, survey: Survey, digest: str) -> None:
@@ -29,7 +29,7 @@ def record_import(folder: Path, found: Recognised, survey: Survey, digest: str) 
     )
     try:
         for name, member in sorted(source.used.items()):
-            writer.append_blob(entries.Artifact, "bytes", source.chunks(member), name=name)
+            writer.write_blob(draft(entries.Artifact, name=name), "bytes", source.chunks(member))
         for derived in entries_of(survey, plan, writer.state.size):
             fields = derived.fields
             if derived.kind is entries.AttemptEnded:

@@ -1,0 +1,152 @@
+"""`python -m benchmarks [NAME...]` prints the table of docs/performance.md."""
+
+import compileall
+import os
+import platform
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measuring import Command, Measured, race, run
+
+
+def python(*arguments: object, writes: str | None = None) -> Command:
+    return Command((sys.executable, "-m", *map(str, arguments)), writes)
+
+
+def program(*arguments: object, writes: str | None = None) -> Command:
+    return python("benchmarks.programs", *arguments, writes=writes)
+
+
+def signing(*arguments: object, writes: str | None = None) -> Command:
+    return python("ledger", *arguments, "--key", "me.key", writes=writes)
+
+
+def verify(path: str) -> Command:
+    return python("ledger", "verify", path, "--trust", "me.pub")
+
+
+def row(work: str, ours: Measured, peer: Measured, target: float, megabytes: float | None = None) -> str:
+    ratio = peer.seconds / ours.seconds
+    wanted = f"{target:g}x" + (f", {megabytes:g} MB" if megabytes else "")
+    met = ratio >= target and ours.megabytes < (megabytes or float("inf"))
+    figures = f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB | {peer.seconds:.2f} s | {ratio:.2f}x"
+    return f"| {work} | {figures} | {wanted} | {'met' if met else 'MISSED'} |"
+
+
+def bound(work: str, value: str, target: str, met: bool) -> str:
+    return f"| {work} | {value} | | | {target} | {'met' if met else 'MISSED'} |"
+
+
+def growth(work: str, small: Measured, large: Measured) -> str:
+    factor = large.seconds / small.seconds
+    value = f"{factor:.1f}x the time, {small.megabytes:.0f} to {large.megabytes:.0f} MB"
+    return bound(f"ten times the input: {work}", value, "at most 12x", factor <= 12)
+
+
+def bundles() -> Iterator[str]:
+    run(program("make", "transcripts", "big", 2000))
+    run(program("make", "transcripts", "tenth", 200))
+    pack, tar, pack_tenth = race(
+        signing("pack", "big", "-o", "big.gcbundle", writes="big.gcbundle"),
+        Command(("tar", "czf", "big.tar.gz", "big"), "big.tar.gz"),
+        signing("pack", "tenth", "-o", "tenth.gcbundle", writes="tenth.gcbundle"),
+        rounds=3,
+    )
+    ours, peer, tenth = race(
+        verify("big.gcbundle"), program("hash_tar", "big.tar.gz"), verify("tenth.gcbundle")
+    )
+    size = sum(path.stat().st_size for path in Path("big").iterdir()) / 1e6
+    larger = os.path.getsize("big.gcbundle") / os.path.getsize("big.tar.gz") - 1
+    yield row(f"verify a bundle of 2,000 transcripts, {size:.0f} MB", ours, peer, 3, 100)
+    yield row("pack the same", pack, tar, 4)
+    yield bound("size of that bundle", f"{larger:+.1%}", "at most +15%", larger <= 0.15)
+    yield growth("verify a bundle", tenth, ours)
+    yield growth("pack", pack_tenth, pack)
+
+
+def _folder(work: str, count: int, size: int, targets: dict[str, float]) -> Iterator[str]:
+    run(program("make", "random_files", "bag", count, size))
+    run(python("bagit", "--quiet", "--sha256", "bag"))
+    run(program("make", "random_files", "signed", count, size))
+    for digest, target in targets.items():
+        run(signing("manifest", "signed", "--digest", digest, "--replace"))
+        ours, peer = race(verify("signed"), python("bagit", "--quiet", "--validate", "--processes", 2, "bag"))
+        yield row(f"verify a folder of {work}, {digest}", ours, peer, target)
+
+
+def small_files() -> Iterator[str]:
+    return _folder("20,000 files of 4 kB", 20_000, 4096, {"sha256": 2.5})
+
+
+def large_files() -> Iterator[str]:
+    return _folder("4 files, 1 GiB", 4, 1 << 28, {"sha256": 1, "blake3": 2})
+
+
+def events() -> Iterator[str]:
+    ours, peer, record_tenth = race(
+        program("record", "run", 500_000, writes="run"),
+        program("record_json", "events.jsonl", 500_000, writes="events.jsonl"),
+        program("record", "tenth", 50_000, writes="tenth"),
+        rounds=3,
+    )
+    yield row("record 500,000 events of 400 bytes", ours, peer, 0.8)
+    yield growth("record", record_tenth, ours)
+    run(signing("seal", "run", "-o", "run.gcbundle"))
+    run(signing("seal", "tenth", "-o", "tenth.gcbundle"))
+    run(program("write_chain", "chain.jsonl", 500_000))
+    ours, peer, tenth = race(
+        verify("run.gcbundle"), program("check_chain", "chain.jsonl"), verify("tenth.gcbundle"), rounds=3
+    )
+    yield row("verify a sealed run of 500,000 events", ours, peer, 2, 150)
+    yield growth("verify a run", tenth, ours)
+
+
+def cold_start() -> Iterator[str]:
+    run(program("record", "run", 500))
+    run(signing("seal", "run", "-o", "small.gcbundle"))
+    proofbundle = str(Path(sys.executable).with_name("proofbundle"))
+    run(
+        Command(
+            (proofbundle, "emit", "--payload-file", "run/plan.json", "--out", "p.json", "--new-key", "p.key")
+        )
+    )
+    ours, peer = race(verify("small.gcbundle"), Command((proofbundle, "verify", "p.json")), rounds=21)
+    yield row("verify a small bundle from a cold start", ours, peer, 0.8)
+
+
+def inspect_log() -> Iterator[str]:
+    run(program("make", "inspect_log", "log.eval", 2000))
+    reading = program("read_inspect_log", "log.eval").arguments[1:]
+    peer_python = os.environ.get("LEDGER_PEER_PYTHON", sys.executable)
+    ours, peer = race(python("ledger", "verify", "log.eval"), Command((peer_python, *reading)), rounds=3)
+    yield row("verify an Inspect log of 2,000 samples", ours, peer, 5)
+
+
+def secrets() -> Iterator[str]:
+    run(program("make", "transcripts", "big", 2000))
+    size = sum(path.stat().st_size for path in Path("big").iterdir()) / 1e6
+    rate = size / race(program("scan", "big"), rounds=3)[0].seconds
+    yield bound(f"scan {size:.0f} MB of transcripts for secrets", f"{rate:.0f} MB/s", "50 MB/s", rate >= 50)
+
+
+def main(names: list[str]) -> None:
+    benchmarks = [bundles, small_files, large_files, events, cold_start, inspect_log, secrets]
+    if unknown := set(names) - {benchmark.__name__ for benchmark in benchmarks}:
+        sys.exit(f"no such benchmark: {', '.join(sorted(unknown))}")
+    os.environ["PYTHONPATH"] = str(Path(__file__).resolve().parent.parent)
+    # As in an installed wheel, and as the peers are.
+    compileall.compile_dir(Path(os.environ["PYTHONPATH"], "ledger"), quiet=1)
+    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
+    print("| Work | Ours | Peer | Speed | Target | |\n|---|---|---|---|---|---|")
+    for benchmark in benchmarks:
+        if benchmark.__name__ in names or not names:
+            with tempfile.TemporaryDirectory() as folder:
+                os.chdir(folder)
+                run(python("ledger", "keygen", "me"))
+                for line in benchmark():
+                    print(line, flush=True)
+
+
+main(sys.argv[1:])

@@ -1,0 +1,125 @@
+"""The measured programs that are no command of their own: `python -m benchmarks.programs NAME ARGUMENT...`.
+
+Each imports only what it uses.
+"""
+
+import sys
+from collections.abc import Iterator
+
+EVENTS_PER_ATTEMPT = 500
+
+
+def _bodies(count: int) -> Iterator[str]:
+    from itertools import islice
+
+    from benchmarks.inputs import EVENT_BYTES, passages
+
+    pool = list(islice(passages(EVENT_BYTES), 5000))
+    return (pool[number % len(pool)] for number in range(count))
+
+
+def record(folder: str, count: str) -> None:
+    import ledger
+
+    bodies = _bodies(int(count))
+    tasks = [f"task-{number}" for number in range(int(count) // EVENTS_PER_ATTEMPT)]
+    with ledger.Run.create(folder, ledger.Plan(name="bench", system="bench", tasks=tasks)) as run:
+        for task in tasks:
+            with run.attempt(task) as attempt:
+                for _ in range(EVENTS_PER_ATTEMPT // 4):
+                    attempt.message("user", next(bodies))
+                    attempt.message("assistant", next(bodies))
+                    attempt.tool_result(attempt.tool_call("bash", next(bodies)), next(bodies))
+                attempt.reward(1, verifier="bench")
+
+
+def _events(count: int) -> Iterator[dict[str, object]]:
+    import time
+
+    for number, body in enumerate(_bodies(count)):
+        attempt = number // EVENTS_PER_ATTEMPT
+        yield {"seq": number, "time": time.time_ns(), "attempt": attempt, "kind": "message", "body": body}
+
+
+def record_json(path: str, count: str) -> None:
+    import json
+
+    with open(path, "w") as stream:
+        for event in _events(int(count)):
+            stream.write(json.dumps(event) + "\n")
+            stream.flush()
+
+
+def write_chain(path: str, count: str) -> None:
+    import hashlib
+
+    from canonicaljson import encode_canonical_json
+
+    previous = ""
+    with open(path, "wb") as stream:
+        for event in _events(int(count)):
+            event["previous"] = previous
+            previous = event["hash"] = hashlib.sha256(encode_canonical_json(event)).hexdigest()
+            stream.write(encode_canonical_json(event) + b"\n")
+
+
+def check_chain(path: str) -> None:
+    import hashlib
+    import json
+
+    from canonicaljson import encode_canonical_json
+
+    previous = ""
+    with open(path, "rb") as stream:
+        for line in stream:
+            event = json.loads(line)
+            stated = event.pop("hash")
+            if (
+                event["previous"] != previous
+                or hashlib.sha256(encode_canonical_json(event)).hexdigest() != stated
+            ):
+                sys.exit("the chain is broken")
+            previous = stated
+
+
+def hash_tar(path: str) -> None:
+    import hashlib
+    import tarfile
+
+    with tarfile.open(path, "r:gz") as archive:
+        for member in archive:
+            if stream := archive.extractfile(member):
+                hashlib.sha256(stream.read()).hexdigest()
+
+
+def read_inspect_log(path: str) -> None:
+    from inspect_ai.log import read_eval_log
+
+    if not read_eval_log(path).samples:
+        sys.exit("the log has no samples")
+
+
+def scan(folder: str) -> None:
+    from pathlib import Path
+
+    from ledger.scanning.scanner import Scanner
+
+    scanner = Scanner()
+    for path in Path(folder).iterdir():
+        with path.open("rb") as stream:
+            scanner.scan_file(stream)
+
+
+def make(name: str, *arguments: str) -> None:
+    from pathlib import Path
+
+    from benchmarks import inputs, inspect_log
+
+    if name == "inspect_log":
+        inspect_log.generate(Path(arguments[0]), int(arguments[1]))
+    else:
+        getattr(inputs, name)(*arguments)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])
