@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ledger.audit.cosigning import sign
     from ledger.audit.difference import Change, diff
     from ledger.audit.evidence import Evidence, open
+    from ledger.audit.exporting import export
     from ledger.audit.extraction import extract
     from ledger.audit.importing import import_run
     from ledger.audit.report import Report
@@ -65,6 +66,7 @@ __all__ = [
     "VerificationError",
     "diff",
     "execute",
+    "export",
     "extract",
     "import_run",
     "keygen",
@@ -80,6 +82,7 @@ _HOMES = {
     "audit.cosigning": ("sign",),
     "audit.difference": ("Change", "diff"),
     "audit.evidence": ("Evidence", "open"),
+    "audit.exporting": ("export",),
     "audit.extraction": ("extract",),
     "audit.importing": ("import_run",),
     "audit.report": ("Report",),

@@ -21,6 +21,7 @@ _COMMANDS = {
     "manifest": "sign a folder where it lies",
     "verify": "check evidence, and recompute its score",
     "import": "sign another harness's results, as a bundle",
+    "export": "write a bundle as ATIF, a learning view or an in-toto statement",
     "exec": "run any command, and seal a receipt of it",
     "show": "list a bundle's attempts or files, or print a transcript",
     "extract": "verify a bundle, and unpack it",

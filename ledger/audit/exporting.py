@@ -1,0 +1,157 @@
+"""`export`: evidence that has passed, in another system's format."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Literal, TypeAlias, get_args
+
+import msgspec
+
+from ledger.audit import evidence as opening
+from ledger.audit.evidence import Evidence
+from ledger.audit.report import Report
+from ledger.core.durable import StrPath, new_folder, require_free, write_file
+from ledger.core.errors import InputError, UsageError
+from ledger.core.findings import counted
+from ledger.core.keys import PublicKeyLike, Signer
+from ledger.core.limits import DEFAULT_LIMITS, Limits
+from ledger.formats.exports import statement
+from ledger.formats.exports.run import SourceRun, representative, rollout_id
+from ledger.manifests.seal import Keys, as_signers
+from ledger.manifests.tree import Progress
+from ledger.receipts.recorded import RecordedAttempt
+
+Format: TypeAlias = Literal["atif", "learning-view", "in-toto"]
+
+
+class _Choice(msgspec.Struct, frozen=True):
+    task: str | None = None
+    trial: int | None = None
+    attempt: int | None = None
+
+    def __bool__(self) -> bool:
+        return self != _Choice()
+
+    def admits(self, attempt: RecordedAttempt) -> bool:
+        return (
+            self.task in (None, attempt.task)
+            and self.trial in (None, attempt.trial)
+            and self.attempt in (None, attempt.number)
+        )
+
+    def __str__(self) -> str:
+        fields = msgspec.structs.asdict(self)
+        return ", ".join(f"{name} {value!r}" for name, value in fields.items() if value is not None)
+
+
+def export(
+    path: StrPath,
+    output: StrPath,
+    *,
+    format: Format,
+    key: Keys | None = None,
+    task: str | None = None,
+    trial: int | None = None,
+    attempt: int | None = None,
+    trust: PublicKeyLike | Iterable[PublicKeyLike] = (),
+    min_signers: int = 1,
+    expect: str | None = None,
+    follow_links: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress | None = None,
+) -> Report:
+    """Verify evidence, and write it to `output` in `format`. Raises `VerificationError` if it fails.
+
+    `atif` gives a folder with a file for each attempt, which `task`, `trial` and `attempt` narrow down; or,
+    if `output` ends in `.json`, one file. `learning-view` gives a folder. `in-toto` gives a file that is
+    signed with `key`. The report is that of the evidence.
+    """
+    source, target = Path(path), Path(output)
+    choice, signers = _Choice(task, trial, attempt), as_signers(() if key is None else key)
+    _check_request(format, choice, signers)
+    _check_target(source, target, format)
+    file = statement.BundleFile(source, limits) if format == "in-toto" and source.is_file() else None
+    with opening.open(
+        path,
+        trust=trust,
+        min_signers=min_signers,
+        expect=expect,
+        allow_unpinned=True,
+        follow_links=follow_links,
+        limits=limits,
+        progress=progress,
+    ) as evidence:
+        if format == "in-toto":
+            write_file(target, _attestation(evidence.report, file, signers))
+        elif format == "atif":
+            _write_atif(_run_of(evidence), choice, target)
+        else:
+            _write_view(_run_of(evidence), target)
+        return evidence.report
+
+
+def _check_request(format: Format, choice: _Choice, signers: Sequence[Signer]) -> None:
+    if format not in get_args(Format):
+        raise UsageError(f"{format!r} is not a format to export", f"use {', '.join(get_args(Format))}")
+    if format == "in-toto" and not signers:
+        raise UsageError("an in-toto statement is signed, so it needs a key", "pass --key, or key=")
+    if format != "in-toto" and signers:
+        raise UsageError(f"{format} has no place for a signature", "`ledger pack` signs the exported folder")
+    if format != "atif" and choice:
+        raise UsageError(f"{format} covers the whole run; a task, trial or attempt is chosen only for atif")
+
+
+def _check_target(source: Path, target: Path, format: Format) -> None:
+    if source.is_dir() and target.resolve().is_relative_to(source.resolve()):
+        raise UsageError(f"{target} is inside the evidence, which writing it would change")
+    if format == "learning-view" or (format == "atif" and not _is_one_file(target)):
+        require_free(target)
+
+
+def _is_one_file(target: Path) -> bool:
+    return target.name.lower().endswith(".json")
+
+
+def _run_of(evidence: Evidence) -> SourceRun:
+    report = evidence.report
+    if evidence.plan is None:
+        raise UsageError(f"{report.path} holds files, not a run", "of files, only in-toto can be exported")
+    if not evidence.attempts:
+        raise InputError(f"{report.path} holds no attempt, so there is nothing to export")
+    return SourceRun(report.digest, evidence.plan, report.facts, evidence.attempts)
+
+
+def _attestation(report: Report, file: statement.BundleFile | None, signers: Sequence[Signer]) -> bytes:
+    """The subject is the bundle's file. A folder has no digest of its own, so its identity stands in."""
+    if report.digest is None:
+        raise InputError(f"{report.path} is not sealed, so it has no identity", "`ledger seal` gives it one")
+    predicate = statement.predicate_of(report.digest, report.signers, report.facts)
+    digest = file.digest() if file else report.digest
+    return statement.envelope_file(Path(report.path).absolute().name, digest, predicate, signers)
+
+
+def _write_atif(run: SourceRun, choice: _Choice, target: Path) -> None:
+    from ledger.formats.exports.atif import trajectory_file
+
+    if not (chosen := [attempt for attempt in run.attempts if choice.admits(attempt)]):
+        raise UsageError(f"the run has no attempt with {choice}", "`ledger show` lists its attempts")
+    if _is_one_file(target):
+        write_file(target, trajectory_file(run, _the_one(chosen, choice)))
+        return
+    with new_folder(target) as folder:
+        for attempt in chosen:
+            (folder / run.file_name(attempt)).write_bytes(trajectory_file(run, attempt))
+
+
+def _the_one(chosen: Sequence[RecordedAttempt], choice: _Choice) -> RecordedAttempt:
+    if len(chosen) == 1 or (choice and len(set(map(rollout_id, chosen))) == 1):
+        return representative(chosen)
+    count = counted(len(chosen), "attempt") + (f" with {choice}" if choice else "")
+    hint = "choose one with --task and --trial, or name a folder as the output"
+    raise UsageError(f"an ATIF file holds one attempt, and the run has {count}", hint)
+
+
+def _write_view(run: SourceRun, target: Path) -> None:
+    from ledger.formats.exports.view import write_view
+
+    with new_folder(target) as folder:
+        write_view(run, folder)

@@ -1,0 +1,47 @@
+from argparse import ArgumentParser, Namespace
+
+import ledger
+from ledger.cli import PASSED, options
+from ledger.render.machines import json_line
+from ledger.render.terminal import ProgressBar, plain
+from ledger.render.text import report_text
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("path", metavar="BUNDLE")
+    parser.add_argument("--as", dest="format", required=True, choices=["atif", "learning-view", "in-toto"])
+    options.add_output(parser, "OUT")
+    parser.add_argument("--key", action="append", default=[], help="in-toto: a private key; may be repeated")
+    parser.add_argument("--task", help="atif: only this task")
+    parser.add_argument("--trial", type=int, metavar="N", help="atif: only this trial, counted from 0")
+    parser.add_argument("--attempt", type=int, metavar="N", help="atif: only this attempt, counted from 1")
+    options.add_origin(parser)
+    options.add_follow_links(parser)
+    options.add_limits(parser)
+    options.add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    keys = options.signers(arguments)
+    with ProgressBar() as progress:
+        report = ledger.export(
+            arguments.path,
+            arguments.output,
+            format=arguments.format,
+            key=keys,
+            task=arguments.task,
+            trial=arguments.trial,
+            attempt=arguments.attempt,
+            trust=arguments.trust,
+            min_signers=arguments.min_signers,
+            expect=arguments.expect,
+            follow_links=arguments.follow_links,
+            limits=options.limits(arguments),
+            progress=progress,
+        )
+    if arguments.json:
+        print(json_line(report))
+    else:
+        print(report_text(report, colour=options.use_colour()))
+        print(f"exported as {arguments.format} to {plain(arguments.output)}")
+    return PASSED

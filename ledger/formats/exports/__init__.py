@@ -1,0 +1,1 @@
+"""Writing checked evidence in the formats of other systems (docs/exports.md)."""

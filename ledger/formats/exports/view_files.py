@@ -1,0 +1,45 @@
+"""The files of a learning view, each with the digest by which rows cite it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from ledger.core.digests import new_hasher
+from ledger.core.durable import temporary_in
+from ledger.formats.exports.run import document
+from ledger.formats.geode.dialect import sha256
+from ledger.formats.geode.trajectory_records import ArtifactDigest
+from ledger.receipts.recorded import Event
+
+
+class ViewFiles:
+    """Writes into a folder that nobody sees until it is whole."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def record(self, path: str, value: object) -> ArtifactDigest:
+        return self._write(path, document(value))
+
+    def lines(self, path: str, rows: Sequence[object]) -> ArtifactDigest:
+        return self._write(path, msgspec.json.Encoder().encode_lines(rows))
+
+    def artifact(self, event: Event) -> ArtifactDigest:
+        """A copy that is named by its content, and so is kept once however many attempts have it."""
+        hasher, temporary = new_hasher("sha256"), temporary_in(self._folder)
+        with temporary.open("xb") as stream:
+            for chunk in event.chunks():
+                hasher.update(chunk)
+                stream.write(chunk)
+        path = f"artifacts/{hasher.hexdigest()}"
+        temporary.replace(self._place(path))
+        return ArtifactDigest(path, hasher.hexdigest())
+
+    def _write(self, path: str, data: bytes) -> ArtifactDigest:
+        self._place(path).write_bytes(data)
+        return ArtifactDigest(path, sha256(data))
+
+    def _place(self, path: str) -> Path:
+        (self._folder / path).parent.mkdir(exist_ok=True)
+        return self._folder / path
