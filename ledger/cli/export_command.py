@@ -44,4 +44,6 @@ def run(arguments: Namespace) -> int:
     else:
         print(report_text(report, colour=options.use_colour()))
         print(f"exported as {arguments.format} to {plain(arguments.output)}")
+        if arguments.format == "learning-view":
+            print("  a view's score is the mean of its measured rewards, whatever rule the plan has")
     return PASSED
