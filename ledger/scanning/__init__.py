@@ -1,0 +1,1 @@
+"""Finding secrets in evidence before it is published, and removing them (docs/secrets.md)."""

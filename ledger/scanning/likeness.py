@@ -1,0 +1,59 @@
+"""Telling a generated secret from words, code and placeholders."""
+
+import re
+
+_PLACEHOLDER = re.compile(
+    rb"x{8}|X{8}|0{16}|\*{4}|EXAMPLE|[Ee]xample|PLACEHOLDER|[Pp]laceholder|REDACTED|[Rr]edacted"
+    rb"|(?i:change_?me)|(?:^|[-_])(?:your|YOUR|dummy|DUMMY)[-_]"
+)
+_TEMPLATE = re.compile(
+    rb"\$[{(]|\{\{|%\(|^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+[0-9]?|[0-9]|env:\w+)$|^%\w+%$|^%s$|^[<{\[].*[>}\]]$"
+    rb"|^(?:https?|file|op|arn|ed25519|sha[0-9]+|blake3):|\.\.\.|\xe2\x80\xa6"
+)
+_STOCK_PASSWORD = re.compile(
+    rb"(?i)(?:my|the|some|test|db|user)?[-_]?"
+    rb"(?:pass(?:w(?:or)?d)?|pwd?|secret|token|key|api[-_]?key|user(?:name)?|test|foo|bar|x+|x-oauth-basic)"
+)
+_PIECE = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_SEPARATOR = re.compile(rb"[^A-Za-z0-9]+")
+_DIGIT_INSIDE = re.compile(rb"[0-9][A-Za-z]")
+_UNSPOKEN = re.compile(rb"(?i)[^aeiouy]{5}|^[^aeiouy]+$|q[^ul]")
+_NUMBER = re.compile(rb"[-+0-9.:,]*(?:[eE][-+]?[0-9]+)?")
+_DIGEST_OR_UUID = re.compile(rb"[0-9a-fA-F-]+")
+
+
+def is_placeholder(value: bytes) -> bool:
+    return _PLACEHOLDER.search(value) is not None
+
+
+def stands_for_a_secret(value: bytes) -> bool:
+    """A placeholder, a variable, a reference or a stock word, in the place where a secret would be."""
+    return bool(is_placeholder(value) or _TEMPLATE.search(value) or _STOCK_PASSWORD.fullmatch(value))
+
+
+def is_digest_or_uuid(value: bytes) -> bool:
+    return _DIGEST_OR_UUID.fullmatch(value) is not None
+
+
+def is_number(value: bytes) -> bool:
+    return _NUMBER.fullmatch(value) is not None
+
+
+def looks_generated(value: bytes) -> bool:
+    """Whether a fair share of it is not words. At these lengths, entropy cannot tell the two apart."""
+    parts = _SEPARATOR.split(value)
+    return not is_number(value) and 4 * sum(map(_noise, parts)) > sum(map(len, parts))
+
+
+def is_secret(value: bytes, shortest: int = 16) -> bool:
+    return len(value) >= shortest and not stands_for_a_secret(value) and looks_generated(value)
+
+
+def _noise(part: bytes) -> int:
+    """How many bytes of a run of letters and digits are in no word."""
+    if len(_DIGIT_INSIDE.findall(part)) > 1:
+        return len(part)
+    pieces = _PIECE.findall(part)
+    if len(part) <= 6 and len(pieces) <= 2:
+        return 0
+    return sum(len(piece) for piece in pieces if not 3 <= len(piece) <= 14 or _UNSPOKEN.search(piece))
