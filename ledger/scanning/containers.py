@@ -1,6 +1,7 @@
 """Recognising a container by its content, and listing everything that it holds."""
 
 import codecs
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -9,10 +10,10 @@ from typing import NamedTuple, TypeAlias
 from ledger.core.errors import InputError
 from ledger.core.limits import Limits
 from ledger.manifests.compressed import decompressed
-from ledger.manifests.streams import ReadAt, window
+from ledger.manifests.streams import ReadAt, read_at, window
 from ledger.manifests.tar_tree import TarTree, is_tar
 from ledger.manifests.tree import CHUNK_BYTES, Member
-from ledger.manifests.zip_directory import END_MAGIC, LOCAL, LOCAL_MAGIC
+from ledger.manifests.zip_directory import END_MAGIC, LOCAL, LOCAL_MAGIC, find_end
 from ledger.manifests.zip_tree import ZipTree
 from ledger.scanning.zstd_frames import is_zstd, zstd_chunks
 
@@ -23,7 +24,6 @@ _UNSUPPORTED = re.compile(
     rb"|\x04\x22\x4d\x18|\x02\x21\x4c\x18|\xff\x06\0\0sNaPpY|\x89LZO"  # LZ4 (two forms), Snappy, lzop
     rb"|LZIP\x01|\x5d\0\0|\x1f[\x8b\x9d]|\x78[\x01\x9c\xda]"  # lzip, LZMA, odd gzip, compress, zlib
     rb"|PK\x07\x08|PACK\0\0\0|PAR1\x15|!<arch>\ndebian|\xed\xab\xee\xdb"  # split zip, Git, Parquet, deb, RPM
-    rb"|#![^\n]*\nPK\x03\x04"  # a zip application
 )
 _WIDE_TEXT = {
     "utf-32": re.compile(rb"\xff\xfe\0\0|\0\0\xfe\xff"),
@@ -67,6 +67,12 @@ def wide_text(read: ReadAt) -> Part | None:
         if start.match(head):
             return Part(f"({codec[:6]})", partial(_recoded, read, codec))
     return None
+
+
+def ends_as_zip(tail: bytes) -> bool:
+    """A zip may follow anything: a self-extracting program, a script's first line, a picture."""
+    end = find_end(read_at(io.BytesIO(tail)), len(tail))
+    return end is not None and tail[end + 4 : end + 8] == bytes(4) and b"PK\x01\x02" in tail[:end]
 
 
 def chunks_of(read: ReadAt, start: int = 0, end: int = 1 << 62) -> Iterator[bytes]:

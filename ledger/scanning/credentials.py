@@ -8,7 +8,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ledger.scanning.escapes import plain_value
-from ledger.scanning.likeness import is_digest_or_uuid, is_number, is_secret, stands_for_a_secret
+from ledger.scanning.hits import MARK
+from ledger.scanning.likeness import (
+    is_digest_or_uuid,
+    is_number,
+    is_secret,
+    may_be_secret,
+    stands_for_a_secret,
+)
 from ledger.scanning.rules import NOT_ASCII, WORD_START, Found, Match, Rule, where
 
 _GAP = r"(?:[ \t]|\\+t|\x1b\[[0-9;]*[mK])*"
@@ -23,8 +30,8 @@ _TOKEN = r"[A-Za-z0-9_+/=.~%:|$!*@-]"
 _INNER_BACKSLASH = r"""\\+[^\x00-\x20\x7f-\xff"'`\\nrtbfu]"""
 _PASSWORD = rf"""(?:[^\x00-\x20\x7f-\xff"'`\\]|{NOT_ASCII}|{_INNER_BACKSLASH})"""
 _USERINFO = rf"""(?:[^\x00-\x20\x7f-\xff"`\\/<>]|{NOT_ASCII})"""
-_USER = r"""[^\x00-\x20"'`\\/<>:?#]"""
-_COOKIES = r"""(?:=\\*"[A-Za-z0-9_+/=.%|-]{8,}\\*"|[^\x00-\x20\x7f-\xff"'`\\]|; )+"""
+_USER = r"""[^\x00-\x20"'`\\/<>:?#\[]"""
+_COOKIES = r"""(?:=\\*"[A-Za-z0-9_+/=.%|-]{8,}\\*"|; |[^\x00-\x20\x7f-\xff"'`\\])+"""
 
 _KEY_NAMES = r"(?i:key(?:_base|-data)?|secret|token|credentials?|auth|_pat)(?:_?[0-9]{1,2})?"
 _PASSWORD_NAMES = r"(?i:passw(?:or)?d|passphrase|[_;]pwd|_pass)"
@@ -62,10 +69,11 @@ def _assigned_keys(text: bytes, matches: Iterable[Match]) -> Iterator[Found]:
     """Hex and UUIDs count only under a name that leaves no doubt, since some providers issue such keys."""
     for match in matches:
         name, value = _name_ending(text, match.span(1)[1]), plain_value(match[2])
-        if _NOT_SECRET.search(name) or (is_digest_or_uuid(value) and not _SURELY_SECRET.search(name)):
+        is_sure = _SURELY_SECRET.search(name)
+        if _NOT_SECRET.search(name) or (is_digest_or_uuid(value) and not is_sure):
             continue
         start, end = match.span(2)
-        if is_secret(value) and text[end : end + 1] != b"(":
+        if (is_secret(value) or (is_sure and may_be_secret(value))) and text[end : end + 1] != b"(":
             yield Found(start, end, value)
 
 
@@ -150,7 +158,7 @@ _RULES = (
         where(_is_authorization),
     ),
     Rule("cookie-header", rf"(?i:cookie){_IS}([A-Za-z0-9_.-]+={_COOKIES})", where(_has_session)),
-    Rule("url-password", rf"://{_USER}*:({_USERINFO}+)@[A-Za-z0-9\[$]", where(_is_url_password)),
+    Rule("url-password", rf"://(?:{_USER}|{MARK})*:({_USERINFO}+)@[A-Za-z0-9\[$]", where(_is_url_password)),
     Rule("url-token", rf"://({_USER}{{16,}}):?(?:x-oauth-basic)?@[A-Za-z0-9]", where(is_secret)),
     Rule("url-token", rf"(?:[?&]|&amp;){_QUERY_NAMES}=({_TOKEN}{{12,}})", where(_is_encoded)),
     Rule(

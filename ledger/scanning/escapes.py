@@ -10,6 +10,9 @@ from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
 
+from ledger.scanning.engine import constant
+
+_BLOCK_BYTES = 1 << 14
 _ASCII = rb"u00[0-7][0-9a-fA-F]|/"
 # The look-behind tries each run of backslashes once only, which keeps the time linear.
 _JSON = re.compile(rb"\\(?<!\\\\)\\*(?:u005[cC](?:\\|u005[cC])*(%b)?|(%b))" % (_ASCII, _ASCII))
@@ -42,8 +45,30 @@ class Decoded:
         return ends, shifts
 
 
-def json_decoded(data: bytes) -> Decoded:
-    return Decoded(data, _JSON, _json_byte)
+class JsonDecoded:
+    """The same for JSON. Decoding is slow beside a search, so it skips the blocks that do not need it."""
+
+    def __init__(self, source: bytes) -> None:
+        self._starts: list[int] = []
+        self._blocks: list[tuple[int, Decoded | None]] = []
+        texts, at, size = [], 0, 0
+        while at < len(source):
+            block = source[at : source.find(b" ", at + _BLOCK_BYTES) + 1 or len(source)]  # In no escape.
+            decoded = Decoded(block, _JSON, _json_byte) if has_json_escape(block) else None
+            texts.append(decoded.text if decoded else block)
+            self._starts.append(size)
+            self._blocks.append((at, decoded))
+            at, size = at + len(block), size + len(texts[-1])
+        self.text = b"".join(texts)
+
+    def origin(self, offset: int) -> int:
+        index = bisect_right(self._starts, offset) - 1
+        (at, decoded), within = self._blocks[index], offset - self._starts[index]
+        return at + (decoded.origin(within) if decoded else within)
+
+
+def has_json_escape(data: bytes) -> bool:
+    return b"\\" in data and constant(r"\\(?:u00[0-7]|/)").search(data) is not None
 
 
 def percent_decoded(data: bytes) -> Decoded:
@@ -53,13 +78,15 @@ def percent_decoded(data: bytes) -> Decoded:
 def plain_value(value: bytes) -> bytes:
     """One spelling for all the ways in which a value from JSON-decoded text can still be escaped."""
     if b"\\" in value:
-        value = _BACKSLASHES.sub(rb"\\", _CODE_UNITS.sub(_characters, value))
+        value = _BACKSLASHES.sub(rb"\\", _CODE_UNITS.sub(_characters, value)).replace(b'\\"', b'"')
     return percent_decoded(value).text if b"%" in value else value
 
 
 def escape_start(data: bytes, offset: int) -> int:
     """`offset`, or the start of the JSON escape that a cut there would split."""
     if (match := _OPEN_ESCAPE.search(data, max(offset - 5, 0), offset)) is None:
+        return offset
+    if match[0] == b"\\" and data[offset] not in b'"\\/bfnrtu':
         return offset
     first = match.start()
     while first and data[first - 1] == ord("\\"):

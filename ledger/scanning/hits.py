@@ -6,6 +6,8 @@ import msgspec
 
 UNREADABLE = "unreadable"
 FINGERPRINT_DIGITS = 16
+MARK = r"\[REDACTED:[a-z0-9-]+\]"
+"""The pattern of what replaces a hit."""
 
 
 class Hit(msgspec.Struct, frozen=True):

@@ -49,6 +49,12 @@ def is_secret(value: bytes, shortest: int = 16) -> bool:
     return len(value) >= shortest and not stands_for_a_secret(value) and looks_generated(value)
 
 
+def may_be_secret(value: bytes) -> bool:
+    """For places that leave little doubt: random letters can read as words, but seldom all of them."""
+    joined = value if value.islower() or value.isupper() else value.translate(None, b"-_+/=")
+    return joined.isalnum() and not is_number(value) and _noise(joined) > 0 and not stands_for_a_secret(value)
+
+
 def _noise(part: bytes) -> int:
     """How many bytes of a run of letters and digits are in no word."""
     if len(_DIGIT_INSIDE.findall(part)) > 1:

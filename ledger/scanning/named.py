@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from ledger.core.errors import UsageError
+from ledger.scanning.hits import MARK
 from ledger.scanning.rules import Found, Match, Rule
 
 NAMED = "named-value"
@@ -16,7 +17,7 @@ _SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f", '"': '"
 _LINE_BREAK = r"(?:[\r\n]|\\+[rn])*"
 _BASE64 = "[A-Za-z0-9+/_-]"
 _URL_SAFE = {"+": "-", "/": "_"}
-_MARK = re.compile(rb"\[REDACTED:[a-z0-9-]+\]")
+_MARK = re.compile(MARK.encode())
 _MARK_BYTES = 40
 
 

@@ -1,13 +1,10 @@
-"""A rule, and a set of them that is matched in one pass.
+"""A rule, and a set of them that is matched in one pass. Patterns are in RE2's syntax."""
 
-Patterns are for RE2, which never backtracks, and they match bytes.
-"""
-
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from ledger.core.limits import MIB
+from ledger.scanning.engine import compiled, compiled_set
 from ledger.scanning.escapes import plain_value
 
 WORD_START = r"(?:\b|_|\\[nrtbf]|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|\[[0-9;]*[mK])"
@@ -59,20 +56,22 @@ class RuleSet:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules
         self._compiled: dict[int, Any] = {}
-        self._gate = _re2().Set.SearchSet(_options())
-        for rule in rules:
-            self._gate.Add(rule.pattern.encode())
-        self._gate.Compile()
+        self._gate = compiled_set(_loosened(rule.pattern) for rule in rules)
 
     def search(self, text: bytes) -> Iterator[tuple[str, Found]]:
         """In the order of the rules."""
         for index in sorted(self._gate.Match(text) or ()):
             rule = self._rules[index]
             if index not in self._compiled:
-                self._compiled[index] = _re2().compile(rule.pattern.encode(), _options())
+                self._compiled[index] = compiled(rule.pattern)
             pattern = self._compiled[index]
             for found in rule.find(text, _nested(pattern, text) if rule.nests else pattern.finditer(text)):
                 yield rule.name, found
+
+
+def _loosened(pattern: str) -> str:
+    """A pattern that occurs wherever this one does. Long counts multiply the states of a set's automaton."""
+    return re.sub(r"\{[0-9]{2},\}(?=\)$)", "{10}", re.sub(r"\{[0-9]{2},?\}", "{10,}", pattern))
 
 
 def _nested(pattern: Any, text: bytes) -> Iterator[Match]:
@@ -81,22 +80,3 @@ def _nested(pattern: Any, text: bytes) -> Iterator[Match]:
     while match := pattern.search(text, at):
         yield match
         at = max(match.start(last), match.end() - _NAME_BYTES)
-
-
-@cache
-def compiled(pattern: str) -> Any:
-    return _re2().compile(pattern.encode(), _options())
-
-
-def _re2() -> Any:
-    import re2  # type: ignore[import-untyped]
-
-    return re2
-
-
-def _options() -> Any:
-    options = _re2().Options()
-    options.encoding = _re2().Options.Encoding.LATIN1
-    options.max_mem = 64 * MIB
-    options.log_errors = False  # A pattern can spell a secret, and must not reach stderr.
-    return options

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ledger.core.errors import LedgerError
 from ledger.core.limits import MIB, Limits
 from ledger.manifests.streams import ReadAt, read_at, replayed
-from ledger.scanning.containers import Chunks, Part, chunks_of, parts_of, wide_text
+from ledger.scanning.containers import Chunks, Part, chunks_of, ends_as_zip, parts_of, wide_text
 from ledger.scanning.hits import UNREADABLE, Hit, fingerprint
 from ledger.scanning.redaction import redacted
 from ledger.scanning.windows import windowed
@@ -57,7 +57,16 @@ class Walk:
         """The bytes of wide text are scanned as well, since narrow text may have been appended to it."""
         if wide := wide_text(read):
             self._plain(wide.chunks(), (*path, wide.name))
-        self._plain(chunks_of(read), (*path, _BYTES) if wide else path, repeats=not wide)
+        self._plain(self._watched(read, path), (*path, _BYTES) if wide else path, repeats=not wide)
+
+    def _watched(self, read: ReadAt, path: Path) -> Iterator[bytes]:
+        """Plain content, whose end is examined as it passes, since going back to it can be costly."""
+        before = last = b""
+        for chunk in chunks_of(read):
+            before, last = last, chunk
+            yield chunk
+        if ends_as_zip(before + last):
+            self._unreadable(path)
 
     def _part(self, part: Part, parent: Path) -> None:
         if part.is_headers:
