@@ -22,9 +22,11 @@ _GAP = r"(?:[ \t]|\\+t|\x1b\[[0-9;]*[mK])*"
 _LINE_GAP = r"(?:\s|\\+[nrt])*"
 _QUOTE = r"""\\*["'`]"""
 _ASSIGN = rf"{_GAP}(?:{_QUOTE}\]?{_GAP})?(?::=|=>|: ?str ?=|[:=]){_GAP}"
-# As in {"name": "API_KEY", "value": "..."}, its YAML form, and ("API_KEY", "...").
-_PAIRED = rf"(?:{_QUOTE})?,?{_LINE_GAP}(?:{_QUOTE})?value{_ASSIGN}|{_QUOTE}, ?b?{_QUOTE}"
-_IS = rf"(?:{_ASSIGN}|{_PAIRED})(?:[\[(]?{_LINE_GAP}[bfr]?{_QUOTE})?"
+# As in {"name": "API_KEY", "value": "..."} and its YAML form.
+_PAIRED = rf"(?:{_QUOTE})?,?{_LINE_GAP}(?:{_QUOTE})?value{_ASSIGN}"
+_NAMED = rf"(?:{_ASSIGN}|{_PAIRED})(?:[\[(]?{_LINE_GAP}[bfr]?{_QUOTE})?"
+# Also ("API_KEY", "..."), though not for passwords: any list of field names would pass for one.
+_IS = rf"(?:{_NAMED}|{_QUOTE}, ?b?{_QUOTE})"
 
 _TOKEN = r"[A-Za-z0-9_+/=.~%:|$!*@-]"
 _INNER_BACKSLASH = r"""\\+[^\x00-\x20\x7f-\xff"'`\\nrtbfu]"""
@@ -34,7 +36,10 @@ _USER = r"""[^\x00-\x20"'`\\/<>:?#\[]"""
 _COOKIES = r"""(?:=\\*"[A-Za-z0-9_+/=.%|-]{8,}\\*"|; |[^\x00-\x20\x7f-\xff"'`\\])+"""
 
 _KEY_NAMES = r"(?i:key(?:_base|-data)?|secret|token|credentials?|auth|_pat)(?:_?[0-9]{1,2})?"
-_PASSWORD_NAMES = r"(?i:passw(?:or)?d|passphrase|[_;]pwd|_pass)"
+_PASSWORD_NAMES = (
+    r"(?i:password|(?:^|[^/])passwd|passphrase|[_;]pwd"
+    r"|(?:admin|auth|db|ftp|mail|mongo|mysql|pg|postgres|proxy|redis|root|smtp|ssh|user)_?pass)"
+)
 _QUERY_NAMES = (
     r"(?i:(?:[a-z]+[_-])*(?:(?:api|access|auth)?(?:key|token)|secret|signature)|sig|auth|jwt|code|sessionid)"
 )
@@ -168,7 +173,7 @@ _RULES = (
     ),
     Rule(
         "password",
-        rf"(?:{_PASSWORD_NAMES}{_IS}|--password +(?:{_QUOTE})?)({_PASSWORD}{{8,}})",
+        rf"(?:{_PASSWORD_NAMES}{_NAMED}|--password +(?:{_QUOTE})?)({_PASSWORD}{{8,}})",
         _assigned_passwords,
     ),
     Rule("assigned-secret", rf"({_KEY_NAMES})(?:{_IS}|>)({_TOKEN}{{16,}})", _assigned_keys),

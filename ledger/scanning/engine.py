@@ -6,6 +6,8 @@ from typing import Any
 
 from ledger.core.limits import MIB
 
+_SET_CHARACTERS = 500_000
+
 
 def compiled(pattern: str) -> Any:
     return _re2().compile(pattern.encode(), _options())
@@ -15,13 +17,24 @@ constant = cache(compiled)
 """For the library's own patterns, which are compiled when first needed."""
 
 
-def compiled_set(patterns: Iterable[str]) -> Any:
-    """Its `Match` gives the indices of the patterns that occur in a text."""
-    together = _re2().Set.SearchSet(_options())
-    for pattern in patterns:
-        together.Add(pattern.encode())
-    together.Compile()
-    return together
+class PatternSet:
+    """Many patterns in one pass, or in a few where they are too many for one automaton."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._sets: list[tuple[int, Any]] = []
+        room = 0
+        for index, pattern in enumerate(patterns):
+            if len(pattern) > room:
+                self._sets.append((index, _re2().Set.SearchSet(_options())))
+                room = _SET_CHARACTERS
+            self._sets[-1][1].Add(pattern.encode())
+            room -= len(pattern)
+        for _, together in self._sets:
+            together.Compile()
+
+    def occurring(self, text: bytes) -> list[int]:
+        """The indices of the patterns that occur in the text, in order."""
+        return sorted([first + at for first, together in self._sets for at in together.Match(text) or ()])
 
 
 def _re2() -> Any:

@@ -79,7 +79,7 @@ def _outside_blobs(text: bytes, matches: Iterable[Match]) -> Iterator[Found]:
     """Any short prefix turns up by chance in enough base64, such as images and encrypted reasoning."""
     for found in _real(text, matches):
         before = text[max(found.start - _BLOB_BYTES, 0) : found.start]
-        if len(before) < _BLOB_BYTES or not _BLOB.fullmatch(before) or len(_CASE_CHANGE.findall(before)) < 5:
+        if len(before) < _BLOB_BYTES or not _BLOB.fullmatch(before) or len(_CASE_CHANGE.findall(before)) < 4:
             yield found
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from ledger.scanning.engine import compiled, compiled_set
+from ledger.scanning.engine import PatternSet, compiled
 from ledger.scanning.escapes import plain_value
 
 WORD_START = r"(?:\b|_|\\[nrtbf]|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|\[[0-9;]*[mK])"
@@ -56,11 +56,11 @@ class RuleSet:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules
         self._compiled: dict[int, Any] = {}
-        self._gate = compiled_set(_loosened(rule.pattern) for rule in rules)
+        self._gate = PatternSet(_loosened(rule.pattern) for rule in rules)
 
     def search(self, text: bytes) -> Iterator[tuple[str, Found]]:
         """In the order of the rules."""
-        for index in sorted(self._gate.Match(text) or ()):
+        for index in self._gate.occurring(text):
             rule = self._rules[index]
             if index not in self._compiled:
                 self._compiled[index] = compiled(rule.pattern)

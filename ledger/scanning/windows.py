@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from ledger.core.limits import MIB
 from ledger.scanning.hits import UNREADABLE, Hit
 
-STEP_BYTES = 4 * MIB
-MARGIN_BYTES = MIB // 4
+STEP_BYTES = MIB
+MARGIN_BYTES = MIB // 16
 """A window reports the hits that start in its step, and sees this far to either side."""
 
 
