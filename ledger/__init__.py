@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from ledger.audit.exporting import export
     from ledger.audit.extraction import extract
     from ledger.audit.importing import import_run
+    from ledger.audit.proving import prove
+    from ledger.audit.releasing import release
     from ledger.audit.report import Report
     from ledger.audit.verification import verify
     from ledger.bundle.packing import pack
@@ -73,6 +75,8 @@ __all__ = [
     "manifest",
     "open",
     "pack",
+    "prove",
+    "release",
     "seal",
     "sign",
     "verify",
@@ -85,6 +89,8 @@ _HOMES = {
     "audit.exporting": ("export",),
     "audit.extraction": ("extract",),
     "audit.importing": ("import_run",),
+    "audit.proving": ("prove",),
+    "audit.releasing": ("release",),
     "audit.report": ("Report",),
     "audit.verification": ("verify",),
     "bundle.packing": ("pack",),

@@ -29,6 +29,7 @@ def sign(
     """Verify evidence, then add a signature to its seal. Its identity and its other signatures stay.
 
     A bundle is written to `output`, or replaced in one step if none is given. A folder is signed in place.
+    On a release, the signature is one more publisher's.
     """
     signers, source = as_signers(key), Path(path)
     if output is not None and source.is_dir():
@@ -45,15 +46,16 @@ def sign(
         contents = evidence._contents
         if contents.envelope is None:
             raise InputError(f"{source} has no seal to sign", "`ledger seal` makes one")
-        envelope = dsse.cosign(contents.envelope, signers)
+        name = layout.SEAL if contents.release_envelope is None else layout.RELEASE
+        envelope = dsse.cosign(contents.release_envelope or contents.envelope, signers)
         if not source.is_dir():
             tree = contents.tree
-            parts = [Part(m.name, m.size, tree.chunks(m)) for m in tree.members() if m.name != layout.SEAL]
-            parts.append(Part.of(layout.SEAL, records.encode(envelope)))
+            parts = [Part(m.name, m.size, tree.chunks(m)) for m in tree.members() if m.name != name]
+            parts.append(Part.of(name, records.encode(envelope)))
             write_bundle(source.resolve() if output is None else output, parts, replace=output is None)
         elif contents.inventory is not None and not contents.prefix:
             manifest = FolderManifest(contents.inventory, envelope)
             write_file(source / layout.MANIFEST, records.encode(manifest), replace=True)
         else:
-            write_file(source / layout.SEAL, records.encode(envelope), replace=True)
+            write_file(source / name, records.encode(envelope), replace=True)
     return Signed.of(output or path, envelope)

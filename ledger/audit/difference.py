@@ -107,6 +107,8 @@ def _told(event: Event) -> str:
 
 
 def _content(event: Event) -> str:
+    if event.withheld:
+        return "withheld"
     return digest_chunks(event.chunks()) if event.entry.body else "no body"
 
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from ledger.audit.report import Report
 from ledger.audit.verification import examine, expectations_from, judge
-from ledger.core.digests import Chunk, algorithm_of, new_hasher
+from ledger.core.digests import Chunk
 from ledger.core.durable import StrPath
 from ledger.core.errors import UsageError, VerificationError, rejected
 from ledger.core.findings import failures
@@ -16,6 +16,7 @@ from ledger.core.keys import PublicKeyLike
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.formats.contract import Subject
 from ledger.formats.native.contents import Contents, read_contents
+from ledger.manifests.hashing import checked_chunks
 from ledger.manifests.inventory import FileEntry
 from ledger.manifests.tree import Progress
 from ledger.receipts.plan import Plan
@@ -53,9 +54,15 @@ class Evidence:
 
     @cached_property
     def files(self) -> dict[str, FileEntry]:
-        """The files of a packed or signed folder, by path."""
-        inventory = self._contents.inventory
-        return {entry.path: entry for entry in inventory.files} if inventory else {}
+        """The files of a packed or signed folder, by path, but for those that a release withholds."""
+        inventory, withheld = self._contents.inventory, self.withheld_files
+        return {e.path: e for e in inventory.files if e.path not in withheld} if inventory else {}
+
+    @cached_property
+    def withheld_files(self) -> dict[str, str]:
+        """The reason for each file of a packed folder that a release withholds."""
+        release = self._contents.release
+        return {file.path: file.reason for file in release.files} if release else {}
 
     def read(self, path: str) -> bytes:
         """The content of one of `files`."""
@@ -65,15 +72,7 @@ class Evidence:
         """Like `read`, piece by piece. The pieces are to be believed only once the last has come."""
         if (entry := self.files.get(path)) is None:
             raise UsageError(f"the evidence lists no file {path!r}")
-        tree, algorithm = self._contents.tree, algorithm_of(entry.digest)
-        if (member := tree.file(self._contents.prefix + path)) is None:
-            raise rejected("file-missing", path, "the file is not here")
-        hasher = new_hasher(algorithm)
-        for chunk in tree.chunks(member):
-            hasher.update(chunk)
-            yield chunk
-        if f"{algorithm}:{hasher.hexdigest()}" != entry.digest:
-            raise rejected("file-changed", path, "the file has changed since it was checked")
+        return checked_chunks(self._contents.tree, self._contents.prefix + path, entry.digest)
 
     def close(self) -> None:
         self._contents.tree.close()

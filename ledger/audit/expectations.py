@@ -30,8 +30,15 @@ class Expectations(msgspec.Struct, frozen=True, kw_only=True):
     def check(self, found: Examination) -> Iterator[Finding]:
         if self.trust:
             yield from self._check_signers(found)
+        if self.trust and found.publishers and self.trust.isdisjoint(found.publishers):
+            message = f"released by {some(key.id for key in found.publishers)}, and by no key that you trust"
+            yield failed(
+                "publisher-untrusted", "signatures", message, "a release needs --trust for both keys"
+            )
         if self.digest and self.digest != found.digest:
             actual = found.digest or "no identity, since nothing valid seals it"
+            if self.digest == found.facts.get("original"):
+                actual += ": it is a release of the expected bundle, and anyone can make one"
             yield failed(
                 "identity-mismatch", "identity", f"expected {self.digest}; the evidence has {actual}"
             )

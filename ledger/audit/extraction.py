@@ -18,6 +18,7 @@ from ledger.manifests import layout
 from ledger.manifests.names import name_problem
 from ledger.manifests.seal import FolderManifest
 from ledger.manifests.tree import Progress
+from ledger.receipts.recorded import Event
 
 
 def extract(
@@ -33,9 +34,9 @@ def extract(
 ) -> Report:
     """Verify a bundle, and write it to the new folder `output`. Raises `VerificationError` if it fails.
 
-    Packed files come out under their own names, with a manifest; a run comes out as a sealed run folder.
-    Either verifies under the bundle's identity. With `artifacts`, only a run's artifacts are written, as
-    `TASK/trial-N/attempt-N/NAME` and, for those of the whole run, `@run/NAME`.
+    Packed files come out under their own names, with a manifest; a run or a release comes out as a sealed
+    folder. Either verifies under the bundle's identity. With `artifacts`, only a run's artifacts are written,
+    as `TASK/trial-N/attempt-N/NAME` and, for those of the whole run, `@run/NAME`.
     """
     require_free(Path(output))
     with (
@@ -52,7 +53,7 @@ def extract(
     ):
         if artifacts:
             _write(folder, _artifacts(evidence))
-        elif evidence.plan is None:
+        elif evidence.plan is None and evidence._contents.release is None:
             _write(folder, _files(evidence))
         else:
             tree = evidence._contents.tree
@@ -76,12 +77,20 @@ def _artifacts(evidence: Evidence) -> Iterator[tuple[str, Iterable[Chunk]]]:
     if evidence.plan is None:
         raise UsageError(f"{evidence.report.path} holds files, not a run, so it has no artifacts")
     for name, event in evidence.artifacts.items():
-        yield f"@run/{name}", event.chunks()
+        yield from _kept(f"@run/{name}", event)
     for attempt in evidence.attempts:
         task = quote(attempt.task, safe=" ")
         task = task if task.strip(".") else task.replace(".", "%2E")
         for name, event in attempt.artifacts().items():
-            yield f"{task}/trial-{attempt.trial}/attempt-{attempt.number}/{name}", event.chunks()
+            yield from _kept(f"{task}/trial-{attempt.trial}/attempt-{attempt.number}/{name}", event)
+
+
+def _kept(name: str, event: Event) -> Iterator[tuple[str, Iterable[Chunk]]]:
+    """An edited copy never gets the name of its original."""
+    if event.withheld is None:
+        yield name, event.chunks()
+    elif event.redacted is not None:
+        yield f"{name}.redacted", event.redacted.chunks()
 
 
 def _write(folder: Path, files: Iterable[tuple[str, Iterable[Chunk]]]) -> None:

@@ -1,12 +1,11 @@
 """`import_run`: another harness's results as a signed bundle."""
 
-import shutil
 from pathlib import Path
 
 import msgspec
 
 from ledger.audit.verification import examine
-from ledger.core.durable import StrPath, require_writable, temporary_in
+from ledger.core.durable import StrPath, require_writable, scratch_beside
 from ledger.core.errors import InputError, UsageError, VerificationError
 from ledger.core.findings import failures
 from ledger.core.limits import DEFAULT_LIMITS, Limits
@@ -37,8 +36,7 @@ def import_run(
     require_writable(Path(output))
     if subject.is_folder:
         refuse_own_key(subject.folder(), signers)
-    work = temporary_in(Path(output).absolute().parent)
-    try:
+    with scratch_beside(Path(output)) as work:
         found = examine(subject, lambda subject, found: _record(subject, found, work))
         if faults := failures(found.findings):
             raise VerificationError(*faults)
@@ -46,8 +44,6 @@ def import_run(
         if faults := failures(examine(Subject(work, limits=limits)).findings):
             raise InputError(f"{path} changed while it was being imported: {faults[0].message}", "try again")
         signed = seal(work, output, key=signers, limits=limits, progress=progress)
-    finally:
-        shutil.rmtree(work, ignore_errors=True)
     return msgspec.structs.replace(signed, notes=(*found.findings, *signed.notes))
 
 

@@ -23,7 +23,9 @@ class Report(msgspec.Struct, frozen=True):
     signers: tuple[str, ...]
     """Ids of the keys whose signatures are valid, whoever holds them."""
     trusted_signers: tuple[str, ...]
-    """Those of `signers` that the caller trusts."""
+    """Those of `signers` and `publishers` that the caller trusts."""
+    publishers: tuple[str, ...] = ()
+    """Of a release: ids of the keys that signed its record. `signers` are those of the original."""
 
     def __bool__(self) -> bool:
         return self.verdict == "verified"

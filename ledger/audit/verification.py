@@ -12,7 +12,7 @@ from ledger.audit.expectations import Expectations
 from ledger.audit.report import Report, Verdict
 from ledger.core.arguments import several
 from ledger.core.decimals import claimed_range
-from ledger.core.digests import parse_identity
+from ledger.core.digests import parse_identity, require_identity
 from ledger.core.durable import StrPath
 from ledger.core.errors import InputError, UsageError, VerificationError, describe_os_error
 from ledger.core.findings import failures, note
@@ -75,9 +75,7 @@ def expectations_from(
     keys = frozenset(map(as_public_key, several(trust)))
     if not 1 <= min_signers <= max(len(keys), 1):
         raise UsageError(f"{min_signers} signers cannot be required of {len(keys)} distinct trusted keys")
-    digest = None if expect is None else parse_identity(expect)
-    if expect is not None and digest is None:
-        raise UsageError(f"{expect!r} is not an identity", "an identity is sha256: and 64 hex digits")
+    digest = None if expect is None else require_identity(expect)
     if score is not None:
         score = str(score)
         claimed_range(score)
@@ -137,7 +135,10 @@ def judge(path: str, found: Examination, expectations: Expectations, *, strict: 
         facts=found.facts,
         findings=tuple(sorted(findings, key=lambda finding: _ORDER[finding.status])),
         signers=tuple(key.id for key in found.signers),
-        trusted_signers=tuple(key.id for key in found.signers if key in expectations.trust),
+        trusted_signers=tuple(
+            sorted(key.id for key in expectations.trust & {*found.signers, *found.publishers})
+        ),
+        publishers=tuple(key.id for key in found.publishers),
     )
 
 

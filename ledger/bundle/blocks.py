@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 else:
     try:
         from isal import isal_zlib as zlib
-
         from isal.igzip_lib import DECOMP_DEFLATE, IgzipDecompressor
 
         _LEVEL, _new_inflater = 3, partial(IgzipDecompressor, DECOMP_DEFLATE)
@@ -88,7 +87,7 @@ def _cut(chunks: Iterable[Chunk]) -> Iterator[bytes]:
 
 
 def _inflate(member: bytes, size: int, offset: int) -> bytes:
-    """Runs on worker threads. Each call that takes the interpreter lock again would wait milliseconds for it."""
+    """For worker threads: any further call here would wait milliseconds for the interpreter lock."""
     inflater = _new_inflater()
     try:
         block: bytes = inflater.decompress(memoryview(member)[_HEADER_BYTES : -_PAIR.size], size + 1)

@@ -6,12 +6,14 @@ import msgspec
 
 from ledger.checks.files import Coverage
 from ledger.checks.receipts import check_receipt
+from ledger.checks.releases import check_withheld_bodies
 from ledger.checks.seals import read_bound, read_part
 from ledger.core import records
 from ledger.core.errors import VerificationError, rejected
 from ledger.core.findings import Finding, counted, failed, not_checked
 from ledger.log.blobs import faulty_blobs
 from ledger.manifests import layout
+from ledger.manifests.release import Release, absences_of
 from ledger.manifests.seal import LogHead, SealedRun
 from ledger.receipts import remarks
 from ledger.receipts.outcome import Outcome, combine
@@ -27,19 +29,24 @@ class CheckedRun(msgspec.Struct, frozen=True):
     """Derived from the logs, whatever the stored one says."""
 
 
-def check_sealed_run(coverage: Coverage, sealed: SealedRun, findings: list[Finding]) -> CheckedRun | None:
+def check_sealed_run(
+    coverage: Coverage, sealed: SealedRun, release: Release | None, findings: list[Finding]
+) -> CheckedRun | None:
     """Adds to `findings`. Returns None if faults leave nothing to derive a score from."""
     plan = read_bound(coverage, layout.PLAN, sealed.plan, Plan)
     require_within_limits(plan, coverage.tree.limits)
     stated = read_bound(coverage, layout.RECEIPT, sealed.receipt, Receipt, "table_bytes")
     if not any(head.name.startswith("shard-") for head in sealed.logs):
         raise rejected("file-missing", layout.LOGS, "the seal binds no shard's log")
-    logs = []
+    logs, absences = [], absences_of(release)
     for head in sealed.logs:
         if member := coverage.claim(layout.log_path(head.name), findings):
-            logs.append(replay(coverage.tree, member, head.name, plan))
+            logs.append(replay(coverage.tree, member, head.name, plan, absences.get(head.name)))
             findings += _check_head(head, logs[-1])
-    return _check_run(coverage, plan, logs, stated, findings, whole=len(logs) == len(sealed.logs))
+    whole = len(logs) == len(sealed.logs)
+    if release is not None and whole and all(log.reader.readable for log in logs):
+        findings += check_withheld_bodies(release, absences)
+    return _check_run(coverage, plan, logs, stated, findings, whole=whole)
 
 
 def check_unsealed_run(coverage: Coverage, findings: list[Finding]) -> CheckedRun | None:

@@ -19,8 +19,8 @@ def read_part(coverage: Coverage, name: str, limit: str = "record_bytes") -> byt
     return coverage.tree.read(member, limit)
 
 
-def read_envelope(coverage: Coverage, name: str) -> dsse.Envelope:
-    return records.decode(read_part(coverage, name), dsse.Envelope, name)
+def read_envelope(coverage: Coverage, name: str, limit: str = "record_bytes") -> dsse.Envelope:
+    return records.decode(read_part(coverage, name, limit), dsse.Envelope, name)
 
 
 def read_bound(

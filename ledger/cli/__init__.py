@@ -23,6 +23,8 @@ _COMMANDS = {
     "import": "sign another harness's results, as a bundle",
     "export": "write a bundle as ATIF, a learning view or an in-toto statement",
     "exec": "run any command, and seal a receipt of it",
+    "release": "make a public copy, with bodies, files and secrets taken out",
+    "prove": "write a small proof of one verdict, artifact or event",
     "show": "list a bundle's attempts or files, or print a transcript",
     "extract": "verify a bundle, and unpack it",
     "diff": "compare two runs, or two sets of files",
@@ -42,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except VerificationError as error:
         from ledger.render.text import finding_lines
 
-        print("ledger: the evidence was rejected", *finding_lines(error.findings), sep="\n", file=sys.stderr)
+        print("ledger: stopped, and wrote nothing", *finding_lines(error.findings), sep="\n", file=sys.stderr)
         return FAILED
     except LedgerError as error:
         complain(error.message, error.hint)

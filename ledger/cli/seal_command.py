@@ -12,6 +12,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--abort-open", action="store_true", help="seal logs that were never closed, as aborted"
     )
+    parser.add_argument("--no-scan", action="store_true", help="do not look for secrets to warn of")
     options.add_limits(parser)
 
 
@@ -23,6 +24,7 @@ def run(arguments: Namespace) -> int:
             arguments.output,
             key=keys,
             abort_open=arguments.abort_open,
+            scan=not arguments.no_scan,
             limits=options.limits(arguments),
             progress=progress,
         )

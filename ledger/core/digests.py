@@ -51,3 +51,9 @@ def parse_identity(text: str) -> str | None:
     """The identity that a person typed or pasted, with or without its `sha256:`; None if it is not one."""
     match = re.fullmatch(r"(?:sha256:)?([0-9a-f]{64})", text.strip().lower())
     return f"sha256:{match[1]}" if match else None
+
+
+def require_identity(text: str) -> str:
+    if (digest := parse_identity(text)) is None:
+        raise UsageError(f"{text!r} is not an identity", "an identity is sha256: and 64 hex digits")
+    return digest

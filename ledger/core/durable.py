@@ -104,6 +104,20 @@ def new_folder(path: StrPath) -> Iterator[Path]:
         sync_path(temporary.parent)
 
 
+@contextlib.contextmanager
+def scratch_beside(output: Path) -> Iterator[Path]:
+    """A private folder for work in progress, on the disk that has room for the output."""
+    import shutil
+
+    folder = temporary_in(output.absolute().parent)
+    with _blaming(output, folder):
+        folder.mkdir(mode=0o700)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
 def require_free(folder: Path) -> None:
     if os.path.lexists(folder) and (folder.is_symlink() or not folder.is_dir() or any(folder.iterdir())):
         raise already_exists(folder)

@@ -55,6 +55,11 @@ class Facts(TypedDict, total=False):
     files: int
     bytes: int
 
+    original: str
+    """Of a release: the identity of the bundle that it was made from."""
+    withheld: int
+    redacted: int
+
     outcome: str
     details: dict[str, Any]
     """JSON values that only one format has."""

@@ -80,6 +80,8 @@ class Examination(msgspec.Struct):
     """The identity that `--expect` pins. It must cover everything that the facts rest on."""
     signers: tuple[PublicKey, ...] = ()
     """Keys whose signatures over `digest` are valid."""
+    publishers: tuple[PublicKey, ...] = ()
+    """Of a release: the keys over `digest`. `signers` are then those over the original that it names."""
     findings: list[Finding] = []
     facts: Facts = msgspec.field(default_factory=lambda: Facts())
     score: Fraction | None = None

@@ -32,19 +32,19 @@ class Documents:
     """The files under the folders, or the single files, that the auditor named."""
 
     def __init__(self, paths: Iterable[StrPath], limits: Limits) -> None:
-        self._paths = [Path(path) for path in paths]
+        self.paths = [Path(path) for path in paths]
         self._limits = limits
         self._digests: dict[Path, str] = {}
-        for path in self._paths:
+        for path in self.paths:
             if not path.exists():
                 raise InputError(f"{path}, offered as a source of documents, does not exist")
 
     def __bool__(self) -> bool:
-        return bool(self._paths)
+        return bool(self.paths)
 
     def __iter__(self) -> Iterator[Document]:
         """Every offered file that is small enough to be a record."""
-        return iter(self._all)
+        return (document for document in self._all if document.member.size <= self._limits.record_bytes)
 
     def find(self, digest: str, size: int | None = None) -> bytes | None:
         """The bytes that have this SHA-256 digest. A known `size` spares hashing the others."""
@@ -56,13 +56,18 @@ class Documents:
                     return document.read()
         return None
 
+    def of_size(self, size: int) -> list[Path]:
+        return [document.path for document in self._all if document.member.size == size]
+
+    def candidates(self, *markers: str) -> list[Path]:
+        """Every offered file, whatever its size; for a file with one of these names, its folder."""
+        return [d.path.parent if d.path.name in markers else d.path for d in self._all]
+
     @cached_property
     def _all(self) -> list[Document]:
         found = []
-        for path in self._paths:
+        for path in self.paths:
             tree = FolderTree(path if path.is_dir() else path.parent, self._limits, follow_links=True)
             members = tree.members() if path.is_dir() else filter(None, [tree.find(path.name)])
-            for member in sorted(members, key=lambda member: member.name):
-                if member.kind == "file" and member.size <= self._limits.record_bytes:
-                    found.append(Document(tree, member))
+            found += [Document(tree, m) for m in sorted(members, key=lambda m: m.name) if m.kind == "file"]
         return found

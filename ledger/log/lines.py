@@ -46,7 +46,7 @@ encode_line, encode_lines = _ENCODER.encode, _ENCODER.encode_lines
 def whole_lines(chunks: Iterable[Chunk], limits: Limits, where: str) -> Iterator[bytes]:
     """The stream in batches that end with a line feed. The last does not, if the last line is torn."""
     rest = b""
-    for piece in (c[at : at + _BATCH_BYTES] for c in map(memoryview, chunks) for at in range(0, len(c), _BATCH_BYTES)):
+    for piece in _pieces(chunks):
         data = rest + piece
         cut = data.rfind(b"\n") + 1
         if len(data) > limits.line_bytes:
@@ -56,3 +56,9 @@ def whole_lines(chunks: Iterable[Chunk], limits: Limits, where: str) -> Iterator
         rest = data[cut:]
     if rest:
         yield rest
+
+
+def _pieces(chunks: Iterable[Chunk]) -> Iterator[memoryview]:
+    for chunk in chunks:
+        for start in range(0, len(chunk), _BATCH_BYTES):
+            yield memoryview(chunk)[start : start + _BATCH_BYTES]

@@ -14,6 +14,7 @@ from ledger.core.limits import Limits
 from ledger.core.records import DECODE_ERRORS, ENCODER, RESAVED, explain
 from ledger.log.bodies import DOMAIN, UTF8_ENCODINGS, Body
 from ledger.log.lines import Entry, Line, encode_lines, whole_lines
+from ledger.manifests.release import Absences
 
 E = TypeVar("E", bound=Entry)
 
@@ -35,14 +36,23 @@ class Batch(msgspec.Struct, Generic[E], frozen=True):
     entries: Sequence[E]
     leaves: Sequence[bytes]
 
+    def pairs(self) -> Iterator[tuple[Line, E]]:
+        return zip(self.lines, self.entries, strict=True)
+
 
 class LogReader(Generic[E]):
     """Iterate once. The attributes then describe the log, as far as it could be read."""
 
     def __init__(
-        self, chunks: Iterable[Chunk], decoder: "msgspec.json.Decoder[E]", limits: Limits, path: str
+        self,
+        chunks: Iterable[Chunk],
+        decoder: "msgspec.json.Decoder[E]",
+        limits: Limits,
+        path: str,
+        absences: Absences | None = None,
     ) -> None:
         self.path = path
+        self.absences = absences or Absences()
         self.frontier = merkle.Frontier()
         self.findings: list[Finding] = []
         self.blobs: list[Blob] = []
@@ -102,9 +112,7 @@ class LogReader(Generic[E]):
         return failed("record-not-canonical", where, "these are not the canonical bytes of the line", RESAVED)
 
     def _check_bodies(self, batch: Batch[E]) -> None:
-        for position, (line, entry) in enumerate(
-            zip(batch.lines, batch.entries, strict=True), self.frontier.size
-        ):
+        for position, (line, entry) in enumerate(batch.pairs(), self.frontier.size):
             body, salt, text = entry.body, line.salt, line.text
             # The common case is spelt out here, since this loop is most of the time that a log takes.
             if body and salt and text is not None and line.base64 is None:
@@ -123,7 +131,9 @@ class LogReader(Generic[E]):
         where = self.where(position)
         present = (line.salt is not None, line.text is not None, line.base64 is not None)
         if body and not any(present):
-            return self._absent(position)
+            if self.absences.meet(position, body.commitment):
+                return None
+            return failed("body-missing", where, "its body is not here, and no release lists it as withheld")
         inline = body is not None and not body.blob
         as_text = body is not None and body.encoding in UTF8_ENCODINGS
         if present != (body is not None, inline and as_text, inline and not as_text):
@@ -137,9 +147,6 @@ class LogReader(Generic[E]):
         if (len(content), commit(DOMAIN, line.salt, content)) != (body.size, body.commitment):
             return failed("body-changed", where, "the body is not the one that its entry commits to")
         return None
-
-    def _absent(self, position: int) -> Finding | None:
-        return failed("body-missing", self.where(position), "the entry commits to a body that is not here")
 
     def _report(self, position: int, finding: Finding) -> None:
         if self.first_fault is None:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from ledger.core import threads
-from ledger.core.digests import digest_chunks
+from ledger.core.digests import Chunk, algorithm_of, digest_chunks, hex_of, new_hasher
+from ledger.core.errors import rejected
 from ledger.manifests.tree import Member, Tree
 
 T = TypeVar("T")
@@ -17,6 +18,18 @@ _BATCH_BYTES = 1 << 22
 
 def file_digest(tree: Tree, member: Member, algorithm: str) -> str:
     return digest_chunks(tree.chunks(member), algorithm)
+
+
+def checked_chunks(tree: Tree, name: str, digest: str) -> Iterator[Chunk]:
+    """A file that was checked earlier. Raises after the last piece if it is no longer the same."""
+    if (member := tree.file(name)) is None:
+        raise rejected("file-missing", name, "the file is not here")
+    hasher = new_hasher(algorithm_of(digest))
+    for chunk in tree.chunks(member):
+        hasher.update(chunk)
+        yield chunk
+    if hasher.hexdigest() != hex_of(digest):
+        raise rejected("file-changed", name, "the file has changed since it was checked")
 
 
 def map_files(

@@ -25,6 +25,13 @@ class IgnoreRules:
                 return pattern
         return None
 
+    def covering(self, name: str) -> str | None:
+        """The first rule that matches this file, or a folder above it."""
+        rule = self.matching(name, is_folder=False)
+        while rule is None and (name := name.rpartition("/")[0]):
+            rule = self.matching(name, is_folder=True)
+        return rule
+
 
 def _parts(pattern: str) -> list[str]:
     body = composed(pattern).removesuffix("/")

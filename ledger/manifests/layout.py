@@ -13,12 +13,13 @@ RECEIPT = "receipt.json"
 LOGS = "logs/"
 BLOBS = "blobs/"
 FILES = "files/"
+REDACTED = "redacted/"
 TORN = "torn/"
 MANIFEST = "ledger-manifest.json"
 
 LOG_NAME = "shard-(0|[1-9][0-9]{0,5})|grading-[0-9a-f]{32}"
 
-_SECTIONS = (SEAL, ATTACHMENTS, RELEASE, INVENTORY, PLAN, RECEIPT, LOGS, BLOBS, FILES)
+_SECTIONS = (SEAL, ATTACHMENTS, RELEASE, INVENTORY, PLAN, RECEIPT, LOGS, BLOBS, FILES, REDACTED)
 _RANK = {section: rank for rank, section in enumerate(_SECTIONS)}
 
 
@@ -40,3 +41,7 @@ def log_at(path: str) -> str | None:
 
 def blob_path(commitment: str) -> str:
     return BLOBS + commitment.partition(":")[2]
+
+
+def redacted_path(digest: str) -> str:
+    return REDACTED + digest.partition(":")[2]

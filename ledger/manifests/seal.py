@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Annotated, TypeAlias
+from typing import Annotated, TypeAlias, TypeVar
 
 import msgspec
 
@@ -15,6 +15,8 @@ from ledger.core.keys import PublicKey, Signer, SignerLike, as_signer
 from ledger.core.records import END, Extensions, Positive, Record, Sha256
 from ledger.manifests.inventory import Inventory
 from ledger.manifests.layout import LOG_NAME
+
+R = TypeVar("R")
 
 PAYLOAD_TYPE = "application/vnd.ledger.seal.v1+json"
 
@@ -62,14 +64,6 @@ class FolderManifest(Record, frozen=True, tag_field="kind", tag="ledger.folder-m
     seal: dsse.Envelope
 
 
-class OpenedSeal(msgspec.Struct, frozen=True):
-    """A seal whose signatures are all valid. Built by `open_seal` alone."""
-
-    statement: Seal
-    digest: str
-    signers: tuple[PublicKey, ...]
-
-
 class Signed(msgspec.Struct, frozen=True):
     """What sealing, packing or signing made. Publish `digest`, so that others can pass it as `expect`."""
 
@@ -92,12 +86,14 @@ def sign_seal(statement: Seal, signers: Iterable[Signer]) -> dsse.Envelope:
     return dsse.sign(PAYLOAD_TYPE, records.encode(statement), signers)
 
 
-def open_seal(envelope: dsse.Envelope, where: str) -> OpenedSeal:
+def open_statement(
+    envelope: dsse.Envelope, payload_type: str, record_type: type[R], where: str
+) -> tuple[R, tuple[PublicKey, ...]]:
     """Check the signatures, then the type, then read the very bytes that were signed."""
     signers = dsse.check(envelope, where)
-    if envelope.payload_type != PAYLOAD_TYPE:
+    if envelope.payload_type != payload_type:
         raise InputError(
             f"{where} signs a statement of the unknown type {envelope.payload_type!r}",
             "a newer version of ledger may read it",
         )
-    return OpenedSeal(records.decode(envelope.payload, Seal, where), identity(envelope.payload), signers)
+    return records.decode(envelope.payload, record_type, where), signers

@@ -1,6 +1,7 @@
 """The read-only view of files that every check uses, whether they lie in a folder or an archive."""
 
 import io
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import TracebackType
@@ -15,6 +16,12 @@ CHUNK_BYTES = 1 << 18
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Called with the bytes done and the bytes in all, possibly from several threads."""
+
+
+def file_chunks(path: os.PathLike[str]) -> Iterator[bytes]:
+    with open(path, "rb") as stream:
+        while chunk := stream.read(CHUNK_BYTES):
+            yield chunk
 
 
 class Member(msgspec.Struct, frozen=True, gc=False):

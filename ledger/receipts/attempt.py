@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from types import TracebackType
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from ledger.core.decimals import Number, to_decimal
 from ledger.core.errors import UsageError
 from ledger.core.records import Extension
 from ledger.log.lines import Entry
-from ledger.manifests.tree import CHUNK_BYTES
+from ledger.manifests.tree import file_chunks
 from ledger.receipts import entries as e
 from ledger.receipts.plan import Cell
 from ledger.receipts.recording import off_loop
@@ -216,7 +216,7 @@ def record_artifact(
     if not isinstance(content, bytes | bytearray | memoryview | os.PathLike):
         hint = "pass Path(...) for a file, or text.encode() for text"
         raise UsageError(f"an artifact is bytes or a Path, not a {type(content).__name__}", hint)
-    chunks = _file_chunks(content) if isinstance(content, os.PathLike) else [bytes(content)]
+    chunks = file_chunks(content) if isinstance(content, os.PathLike) else [bytes(content)]
     writer.write_blob(draft(e.Artifact, attempt=attempt, name=name), "bytes", chunks)
 
 
@@ -237,12 +237,6 @@ def as_count(value: int | None, what: str) -> int | None:
         return None if value is None else int(operator.index(value))
     except TypeError:
         raise UsageError(f"{what} must be an integer, not {value!r}") from None
-
-
-def _file_chunks(path: os.PathLike[str]) -> Iterator[bytes]:
-    with open(path, "rb") as stream:
-        while chunk := stream.read(CHUNK_BYTES):
-            yield chunk
 
 
 def _describe(error: BaseException) -> str:

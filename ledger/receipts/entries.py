@@ -213,6 +213,6 @@ AnyEntry: TypeAlias = (
 DECODER: "msgspec.json.Decoder[AnyEntry]" = msgspec.json.Decoder(AnyEntry)
 
 
-def kind_of(entry: Entry) -> str:
+def kind_of(entry: Entry | type[Entry]) -> str:
     """The entry's kind without its version, such as `tool-call`."""
     return str(entry.__struct_config__.tag).partition("/")[0]

@@ -15,7 +15,9 @@ from ledger.core.merkle import leaf_hash
 from ledger.log import bodies
 from ledger.log.lines import Line, whole_lines
 from ledger.manifests import layout
-from ledger.manifests.tree import Member, Tree
+from ledger.manifests.hashing import checked_chunks
+from ledger.manifests.release import Redaction
+from ledger.manifests.tree import Tree
 from ledger.receipts import attempt_state
 from ledger.receipts.entries import DECODER, AnyEntry, Artifact, kind_of
 from ledger.receipts.outcome import Graded, Outcome, select
@@ -57,7 +59,11 @@ class Event:
             return
         member = self._tree.file(layout.blob_path(body.commitment)) if body.blob else None
         if self._salt is None or (member is None and self._inline is None):
-            raise rejected("body-missing", self.where, "the body is not here")
+            raise rejected(
+                "body-missing",
+                self.where,
+                f"the body is withheld: {self.withheld}" if self.withheld else "the body is not here",
+            )
         hasher = sha256(bodies.DOMAIN + self._salt)
         for chunk in self._tree.chunks(member) if member else [self._inline or b""]:
             hasher.update(chunk)
@@ -67,6 +73,23 @@ class Event:
 
     def __repr__(self) -> str:
         return f"<Event {self.kind} at {self.where}>"
+
+
+class _EditedEvent(Event):
+    def __init__(self, tree: Tree, event: Event, copy: Redaction) -> None:
+        super().__init__(tree, event.entry, None, None, layout.redacted_path(copy.digest))
+        self._digest = copy.digest
+
+    def chunks(self) -> Iterator[Chunk]:
+        return checked_chunks(self._tree, self.where, self._digest)
+
+
+def _event(tree: Tree, log: Replayed, entry: AnyEntry, salt: bytes | None, inline: bytes | None) -> Event:
+    event, absences = Event(tree, entry, salt, inline, log.reader.where(entry.seq)), log.reader.absences
+    event.withheld = absences.reason(entry.seq)
+    if entry.seq in absences.copies:
+        event.redacted = _EditedEvent(tree, event, absences.copies[entry.seq])
+    return event
 
 
 class _Owner(msgspec.Struct, gc=False):
@@ -82,8 +105,8 @@ class _OwnedLine(msgspec.Struct, gc=False):
 class LogIndex:
     """Where the lines of each attempt start. It is built on first use, in one more pass over the log."""
 
-    def __init__(self, tree: Tree, member: Member) -> None:
-        self._tree, self._member = tree, member
+    def __init__(self, tree: Tree, log: Replayed) -> None:
+        self._tree, self._log, self._member = tree, log, log.member
         self._offsets: dict[int, array[int]] | None = None
 
     def events(self, attempt: int, digest: str) -> list[Event]:
@@ -96,8 +119,7 @@ class LogIndex:
                     line = msgspec.json.decode(stream.readline(self._tree.limits.line_bytes + 1), type=Line)
                     hasher.update(leaf_hash(bytes(line.entry)))
                     entry = DECODER.decode(line.entry)
-                    where = f"{self._member.name}:{entry.seq + 1}"
-                    events.append(Event(self._tree, entry, line.salt, line.content(), where))
+                    events.append(_event(self._tree, self._log, entry, line.salt, line.content()))
         except records.DECODE_ERRORS:
             raise self._changed() from None
         if "sha256:" + hasher.hexdigest() != digest:
@@ -159,7 +181,7 @@ class RecordedAttempt:
 
 
 def recorded_attempts(tree: Tree, logs: Iterable[Replayed], outcome: Outcome) -> list[RecordedAttempt]:
-    indexes = {log.state.run_id: LogIndex(tree, log.member) for log in logs}
+    indexes = {log.state.run_id: LogIndex(tree, log) for log in logs}
     found = []
     for attempts in outcome.rollouts.values():
         selected = select(outcome.plan, attempts)
@@ -173,5 +195,5 @@ def run_artifacts(tree: Tree, logs: Sequence[Replayed]) -> Iterator[tuple[int, s
         if isinstance(log.state, ShardState):
             salts = {blob.seq: blob.salt for blob in log.reader.blobs}
             for name, entry in log.state.files.items():
-                event = Event(tree, entry, salts.get(entry.seq), None, log.reader.where(entry.seq))
+                event = _event(tree, log, entry, salts.get(entry.seq), None)
                 yield log.state.shard, name, event

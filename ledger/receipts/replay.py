@@ -8,6 +8,7 @@ from ledger.core.findings import Finding, failed
 from ledger.core.limits import Limits
 from ledger.log.reading import LogReader
 from ledger.manifests import layout
+from ledger.manifests.release import Absences
 from ledger.manifests.seal import LogHead
 from ledger.manifests.tree import Member, Tree
 from ledger.receipts.entries import DECODER, AnyEntry
@@ -63,8 +64,8 @@ def new_state(name: str, plan: Plan) -> ShardState | GradingState:
     return ShardState(name, plan) if name.startswith("shard-") else GradingState(name, plan)
 
 
-def replay(tree: Tree, member: Member, name: str, plan: Plan) -> Replayed:
-    reader = LogReader(tree.chunks(member), DECODER, tree.limits, layout.log_path(name))
+def replay(tree: Tree, member: Member, name: str, plan: Plan, absences: Absences | None = None) -> Replayed:
+    reader = LogReader(tree.chunks(member), DECODER, tree.limits, layout.log_path(name), absences)
     state = new_state(name, plan)
     apply = state.apply
     violation = None

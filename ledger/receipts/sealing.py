@@ -1,6 +1,7 @@
 """`seal`: a recorded run as a signed bundle."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -10,15 +11,18 @@ from ledger.core import records
 from ledger.core.digests import identity
 from ledger.core.durable import StrPath
 from ledger.core.errors import InputError, VerificationError
+from ledger.core.findings import Finding
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.log.appending import being_written, is_live
 from ledger.log.blobs import faulty_blobs
 from ledger.manifests import layout
 from ledger.manifests.seal import Keys, Seal, SealedRun, Signed, as_signers, sign_seal
 from ledger.manifests.tree import Progress
+from ledger.receipts.exposure import scan_log, scan_record, secret_findings
 from ledger.receipts.gathering import Gathered, RunFolders, gather
 from ledger.receipts.receipt import receipt_of
 from ledger.receipts.remarks import leftovers, remarks_on_logs, remarks_on_scope
+from ledger.scanning.scanner import Scanner
 
 
 def seal(
@@ -27,6 +31,7 @@ def seal(
     *,
     key: Keys,
     abort_open: bool = False,
+    scan: bool = True,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress | None = None,
 ) -> Signed:
@@ -34,6 +39,7 @@ def seal(
 
     A log that was never closed is refused unless `abort_open` is set; the seal then marks it as aborted.
     The folders are not changed. Raises `VerificationError` if what they hold would not verify.
+    What looks like a secret is sealed as it is, with a note, unless `scan` is off.
     """
     signers = as_signers(key)
     run = gather(RunFolders(runs, limits, progress))
@@ -53,8 +59,14 @@ def seal(
     ]
     written = {part.name for part in parts} | {Path(output).name}
     unused = [member for member in run.tree.members() if member.name not in written]
+    warnings = _secrets(run) if scan else []
     write_bundle(output, parts)
-    notes = [*remarks_on_logs(run.logs), *remarks_on_scope(run.outcome, receipt), *leftovers(unused)]
+    notes = [
+        *remarks_on_logs(run.logs),
+        *remarks_on_scope(run.outcome, receipt),
+        *leftovers(unused),
+        *warnings,
+    ]
     return Signed.of(output, envelope, notes)
 
 
@@ -67,6 +79,14 @@ def _require_closed(run: Gathered, abort_open: bool) -> None:
             raise InputError(
                 f"{path} was never closed", "resume it, or seal it as it stands with --abort-open"
             )
+
+
+def _secrets(run: Gathered) -> list[Finding]:
+    scanner = Scanner(limits=run.tree.limits)
+    in_plan = scan_record(scanner, layout.PLAN, records.encode(run.outcome.plan))
+    return secret_findings(
+        chain(in_plan, *(scan_log(scanner, run.tree, log) for log in run.logs)), stops=False
+    )
 
 
 def _copies(run: Gathered, blob_names: set[str]) -> Iterator[Part]:

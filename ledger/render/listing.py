@@ -19,6 +19,7 @@ _SIGNS = {"added": "+", "removed": "-", "changed": "~"}
 def contents_lines(evidence: Evidence) -> Iterator[str]:
     if evidence.plan is None:
         rows = [(size(entry.size), entry.digest[:23], name) for name, entry in evidence.files.items()]
+        rows += [("", "withheld", name) for name in evidence.withheld_files]
         yield from _table([("size", "digest", "file"), *rows])
         return
     yield from _table([("task", "trial", "attempt", "status", "reward", ""), *map(_row, evidence.attempts)])
@@ -58,6 +59,8 @@ def _body_lines(event: Event) -> list[str]:
     body = event.entry.body
     if body is None:
         return []
+    if event.withheld:
+        return [f"(withheld: {event.withheld})", *(_body_lines(event.redacted) if event.redacted else ())]
     if body.encoding == "bytes" or body.size > _PREVIEW_BYTES:
         return [f"({size(body.size)} of {body.encoding})"]
     value = event.body

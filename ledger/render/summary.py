@@ -26,11 +26,13 @@ def headline(report: Report) -> str:
     if "score" in facts:
         score = "no score" if facts["score"] is None else f"score {facts['score']}"
         if "measured" in facts and "planned" in facts:
-            return f"{score}, {facts['measured']:,} of {facts['planned']:,} measured"
+            score += f", {facts['measured']:,} of {facts['planned']:,} measured"
+        if facts.get("predeclared") is False and facts.get("score_basis") == "stated-verdicts":
+            score += "; only signer-stated, not derived from the originals"
         return score
     if "files" in facts:
         return counted(facts["files"], "file") + (f", {size(facts['bytes'])}" if "bytes" in facts else "")
-    return report.format
+    return facts.get("outcome", report.format)
 
 
 def rows(report: Report) -> Iterator[tuple[str, str]]:
@@ -43,8 +45,14 @@ def rows(report: Report) -> Iterator[tuple[str, str]]:
         yield "source", f"{report.facts['source_format']} {report.facts['source']}"
     if report.digest:
         yield "identity", report.digest
-    for signer in report.signers:
-        yield "signer", signer + (" (trusted)" if signer in report.trusted_signers else "")
+    if "original" in report.facts:
+        edited = (
+            f", {report.facts['redacted']:,} of them with an edited copy" if report.facts["redacted"] else ""
+        )
+        yield "release", f"of {report.facts['original']}: {report.facts['withheld']:,} withheld{edited}"
+    for role, keys in (("signer", report.signers), ("publisher", report.publishers)):
+        for key in keys:
+            yield role, key + (" (trusted)" if key in report.trusted_signers else "")
 
 
 def _score_rows(facts: Facts) -> Iterator[tuple[str, str]]:
@@ -59,7 +67,7 @@ def _score_rows(facts: Facts) -> Iterator[tuple[str, str]]:
         yield "groups", some((f"{name} {score or 'none'}" for name, score in groups.items()), 8)
     if earlier := facts.get("superseded_scores"):
         yield "regraded", "the score was " + ", then ".join(score or "none" for score in earlier)
-    if "outcome" in facts:
+    if "outcome" in facts and "score" in facts:
         yield "outcome", facts["outcome"]
     numbers: dict[str, object] = dict(facts)
     if "planned" in facts:

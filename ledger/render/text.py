@@ -33,7 +33,7 @@ def signed_text(verb: str, signed: Signed) -> str:
 
 
 def finding_lines(findings: Iterable[Finding], *, everything: bool = False) -> Iterator[str]:
-    """Findings grouped by code. Of a long group only the first few show, unless they name faulty files."""
+    """Findings grouped by code. Of a long group only the first few show, but for files and secrets."""
     groups: dict[tuple[str, str], list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.status, finding.code), []).append(finding)
@@ -42,7 +42,7 @@ def finding_lines(findings: Iterable[Finding], *, everything: bool = False) -> I
         if len(group) == 1:
             yield f"{title} at {_clipped(group[0].where)}: {_clipped(group[0].message)}"
         else:
-            whole = everything or (status == "failed" and code.startswith("file-"))
+            whole = everything or (status == "failed" and code.startswith(("file-", "secret-")))
             yield from _group_lines(title, group, len(group) if whole else _SHOWN)
         if hint := next((finding.hint for finding in group if finding.hint), None):
             yield f"    hint: {_clipped(hint)}"

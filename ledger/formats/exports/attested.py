@@ -79,7 +79,7 @@ def _candidates(subject: Subject) -> Iterator[Subject]:
     def at(path: Path) -> Subject:
         return Subject(path, limits=subject.limits, follow_links=subject.follow_links)
 
-    for path in subject.documents._paths:
+    for path in subject.documents.paths:
         if path.is_file() or (path.is_dir() and native.recognise(at(path))):
             yield at(path)
         if path.is_dir():

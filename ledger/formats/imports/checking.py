@@ -31,29 +31,34 @@ from ledger.receipts.writer import NO_BODY
 _RECONSTRUCTED = "it was reconstructed from the results, so it does not show that nothing was left out"
 
 
+class Withheld(Exception):
+    """A reader asked for an original that a release does not have."""
+
+
 class Originals(Tree):
     """The artifacts of the run as a whole, under the names that they had in the source."""
 
     def __init__(self, tree: Tree, files: Iterable[entries.Artifact]) -> None:
         self.limits, self.on_disk = tree.limits, tree.on_disk
         self._tree = tree
-        self._blobs = {
-            entry.name: blob
-            for entry in files
-            if entry.body and (blob := tree.file(layout.blob_path(entry.body.commitment)))
-        }
+        self._bodies = {entry.name: entry.body for entry in files if entry.body}
 
     def find(self, name: str) -> Member | None:
-        return Member(name, self._blobs[name].size) if name in self._blobs else None
+        return Member(name, self._bodies[name].size) if name in self._bodies else None
 
     def members(self) -> Iterable[Member]:
-        return [Member(name, blob.size) for name, blob in self._blobs.items()]
+        return [Member(name, body.size) for name, body in self._bodies.items()]
 
     def open(self, member: Member) -> BinaryIO:
-        return self._tree.open(self._blobs[member.name])
+        return self._tree.open(self._blob(member))
 
     def chunks(self, member: Member) -> Iterator[Chunk]:
-        return self._tree.chunks(self._blobs[member.name])
+        return self._tree.chunks(self._blob(member))
+
+    def _blob(self, member: Member) -> Member:
+        if (blob := self._tree.file(layout.blob_path(self._bodies[member.name].commitment))) is None:
+            raise Withheld(member.name)
+        return blob
 
 
 def check_import(tree: Tree, run: CheckedRun, imported: Imported, found: Examination) -> None:
@@ -64,16 +69,28 @@ def check_import(tree: Tree, run: CheckedRun, imported: Imported, found: Examina
         return
     if len(run.logs) != 1:
         raise rejected("import-mismatch", layout.LOGS, "an import has one log, and no gradings")
+    try:
+        _derive_again(tree, run, imported, found)
+    except Withheld as withheld:
+        cause = f"the original {withheld} is withheld, so the rewards are only the signer's word"
+        found.findings.append(not_checked("import-withheld", "score", cause))
+
+
+def _derive_again(tree: Tree, run: CheckedRun, imported: Imported, found: Examination) -> None:
     source = Source(Originals(tree, run.outcome.shards[0].files.values()), imported.entry)
     if (harness := _importer(source, imported)) is None:
         cause = f"version {imported.version} of the importer {imported.importer!r} is not installed"
         found.findings.append(not_checked("import-unchecked", "originals", cause, "install its plug-in"))
         return
     survey = _survey(harness, source, found)
-    digest = harnesses.identity_of(source, survey)
+    try:
+        digest = harnesses.identity_of(source, survey)
+    except Withheld:
+        digest = None  # Only files that no reward rests on, such as a job's logs.
+    run_id = harnesses.run_id_of(imported.importer, survey, digest or "") if digest or survey.run_id else None
     try:
         _compare_plan(run.outcome.plan, plan_of(survey, imported))
-        _compare_log(tree, run, survey, harnesses.run_id_of(imported.importer, survey, digest))
+        _compare_log(tree, run, survey, run_id)
     except UsageError as error:
         raise rejected("import-mismatch", "originals", f"they cannot be imported: {error.message}") from None
     _adopt(survey, imported, digest, found)
@@ -113,15 +130,13 @@ def _compare_plan(stated: Plan, derived: Plan) -> None:
         raise rejected("import-mismatch", layout.PLAN, f"the originals give other {', '.join(fields)}")
 
 
-def _compare_log(tree: Tree, run: CheckedRun, survey: Survey, run_id: str) -> None:
+def _compare_log(tree: Tree, run: CheckedRun, survey: Survey, run_id: str | None) -> None:
     log, shard = run.logs[0], run.outcome.shards[0]
-    if shard.run_id != run_id:
+    if run_id not in (None, shard.run_id):
         raise rejected("import-mismatch", log.reader.where(0), "the originals give another run id")
     reader = LogReader(tree.chunks(log.member), entries.DECODER, tree.limits, log.reader.path)
     first = 1 + len(shard.files)
-    pairs = islice(
-        (pair for batch in reader for pair in zip(batch.lines, batch.entries, strict=True)), first, None
-    )
+    pairs = islice((pair for batch in reader for pair in batch.pairs()), first, None)
     expected = [entries_of(survey, run.outcome.plan, first), [Derived(entries.Closed, {})]]
     for position, derived in enumerate((derived for part in expected for derived in part), first):
         pair = next(pairs, None)
@@ -133,7 +148,7 @@ def _compare_log(tree: Tree, run: CheckedRun, survey: Survey, run_id: str) -> No
 
 def _difference(derived: Derived, line: Line, entry: AnyEntry) -> str | None:
     if type(entry) is not derived.kind:
-        wanted = str(derived.kind.__struct_config__.tag).partition("/")[0]
+        wanted = kind_of(derived.kind)
         return f"the log has an entry of kind {kind_of(entry)} where the originals give one of kind {wanted}"
     for field, value in derived.fields.items():
         if getattr(entry, field) != value:
@@ -141,17 +156,19 @@ def _difference(derived: Derived, line: Line, entry: AnyEntry) -> str | None:
     if derived.body is NO_BODY or entry.body is None:
         return None if derived.body is NO_BODY and entry.body is None else "only one of the two has a body"
     encoding, content = bodies.encode_body(derived.body)
-    if entry.body.encoding != encoding or (
+    if (entry.body.encoding, entry.body.size) != (encoding, len(content)) or (
         line.salt is not None and commit(bodies.DOMAIN, line.salt, content) != entry.body.commitment
     ):
         return "the body is not the one that the originals give"
     return None
 
 
-def _adopt(survey: Survey, imported: Imported, digest: str, found: Examination) -> None:
+def _adopt(survey: Survey, imported: Imported, digest: str | None, found: Examination) -> None:
     """Take over what only the originals know, such as totals that no single model call states."""
     facts, source = found.facts, harnesses.facts_of(survey)
-    facts |= Facts(score_basis="originals", source_format=imported.format, source=digest)
+    facts |= Facts(score_basis="originals", source_format=imported.format)
+    if digest:
+        facts["source"] = digest
     facts["details"] = source.get("details", {}) | {"source_score": source["score"]}
     for name in ("input_tokens", "output_tokens", "cost", "wall_seconds"):
         if source.get(name) is not None:

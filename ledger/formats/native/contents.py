@@ -6,15 +6,19 @@ import msgspec
 
 from ledger.bundle.reading import BundleTree
 from ledger.checks.files import Coverage, check_files, check_nothing_extra
+from ledger.checks.releases import check_copies, check_withheld_files
 from ledger.checks.seals import read_bound, read_envelope, read_part, require_bound
 from ledger.core import dsse, records
+from ledger.core.digests import identity
 from ledger.core.errors import InputError, rejected
 from ledger.core.facts import Facts
 from ledger.formats.contract import Examination, Subject
 from ledger.formats.native import BUNDLE, FOLDER, RUN
 from ledger.manifests import layout
+from ledger.manifests import release as release_records
 from ledger.manifests.inventory import Inventory, ignore_notes
-from ledger.manifests.seal import FolderManifest, Seal, open_seal
+from ledger.manifests.release import Release
+from ledger.manifests.seal import PAYLOAD_TYPE, FolderManifest, Seal, open_statement
 from ledger.manifests.tree import Tree
 
 if TYPE_CHECKING:
@@ -30,50 +34,80 @@ class Contents(msgspec.Struct):
     prefix: str = ""
     """What stands before each of the inventory's paths in `tree`."""
     run: "CheckedRun | None" = None
+    release: Release | None = None
+    release_envelope: dsse.Envelope | None = None
 
 
-def read_contents(subject: Subject, found: Examination) -> Contents:
-    """Check everything. The caller closes the tree."""
+def read_contents(subject: Subject, found: Examination, only: str | None = None) -> Contents:
+    """Check everything; or, if the identity is not `only`, give up at once. The caller closes the tree."""
     if found.format not in (BUNDLE, FOLDER, RUN):
         raise InputError(
-            f"{subject.path} is in the format {found.format}, which can be verified but not opened",
+            f"{subject.path} is in the format {found.format}, which can only be verified",
             "`ledger import` makes a bundle of a harness's results, and `ledger pack` of any folder",
         )
     if subject.has_file(layout.MANIFEST):
-        return _signed_folder(subject, found)
+        return _signed_folder(subject, found, only)
     tree = (
         subject.folder() if subject.is_folder else BundleTree(subject.path, subject.limits, subject.progress)
     )
     try:
-        if subject.is_folder and not subject.has_file(layout.SEAL):
+        if subject.is_folder and not only and not subject.has_file(layout.SEAL):
             from ledger.formats.native.runs import unsealed_run
 
             return Contents(tree, run=unsealed_run(Coverage(tree), found))
-        return _sealed(Coverage(tree), found)
+        contents = _sealed(Coverage(tree), found, only)
+        if contents.release is not None:
+            from ledger.formats.native.releases import describe_release
+
+            describe_release(subject, contents, contents.release, found)
+        return contents
     except BaseException:
         tree.close()
         raise
 
 
-def _sealed(coverage: Coverage, found: Examination) -> Contents:
+def _sealed(coverage: Coverage, found: Examination, only: str | None) -> Contents:
     envelope = read_envelope(coverage, layout.SEAL)
     contents = Contents(coverage.tree, envelope)
-    seal = _open_seal(envelope, layout.SEAL, found)
+    seal = read_seal(envelope, layout.SEAL, found)
+    if coverage.tree.find(layout.RELEASE):
+        contents.release_envelope = read_envelope(coverage, layout.RELEASE, "table_bytes")
+        contents.release = _read_release(contents.release_envelope, found)
+    _require_identity(found, only)
     if seal.run is not None:
         from ledger.formats.native.runs import sealed_run
 
-        contents.run = sealed_run(coverage, seal.run, found)
+        contents.run = sealed_run(coverage, seal.run, contents.release, found)
     elif seal.inventory is not None:
         contents.inventory = read_bound(coverage, layout.INVENTORY, seal.inventory, Inventory, "table_bytes")
         contents.prefix = layout.FILES
-        _check_inventory(coverage, contents.inventory, layout.FILES, found)
+        _check_inventory(coverage, contents.inventory, layout.FILES, found, contents.release)
     return contents
 
 
-def _signed_folder(subject: Subject, found: Examination) -> Contents:
+def _read_release(envelope: dsse.Envelope, found: Examination) -> Release:
+    """Until the record has passed, the evidence has no identity: it is not the original either."""
+    original, found.digest = found.digest, None
+    release, publishers = open_statement(envelope, release_records.PAYLOAD_TYPE, Release, layout.RELEASE)
+    if release.seal != original:
+        raise rejected(
+            "release-mismatch", layout.RELEASE, f"it is a release of another bundle, {release.seal}"
+        )
+    found.digest, found.publishers = identity(envelope.payload), publishers
+    found.findings += records.check_extensions(release.ext, layout.RELEASE)
+    return release
+
+
+def _require_identity(found: Examination, only: str | None) -> None:
+    if only not in (None, found.digest):
+        raise InputError(f"this is not {only}")
+
+
+def _signed_folder(subject: Subject, found: Examination, only: str | None) -> Contents:
     data = read_part(Coverage(subject.folder(), listed=False), layout.MANIFEST, "table_bytes")
     manifest = records.decode(data, FolderManifest, layout.MANIFEST)
-    seal = _open_seal(manifest.seal, layout.MANIFEST, found)
+    seal = read_seal(manifest.seal, layout.MANIFEST, found)
+    _require_identity(found, only)
     if seal.inventory is None:
         raise rejected("record-invalid", layout.MANIFEST, "its seal is that of a run, not of a folder")
     require_bound(layout.MANIFEST, records.encode(manifest.inventory), seal.inventory)
@@ -85,15 +119,21 @@ def _signed_folder(subject: Subject, found: Examination) -> Contents:
     return Contents(tree, manifest.seal, manifest.inventory)
 
 
-def _open_seal(envelope: dsse.Envelope, where: str, found: Examination) -> Seal:
-    opened = open_seal(envelope, where)
-    found.digest, found.signers = opened.digest, opened.signers
+def read_seal(envelope: dsse.Envelope, where: str, found: Examination) -> Seal:
+    seal, found.signers = open_statement(envelope, PAYLOAD_TYPE, Seal, where)
+    found.digest = identity(envelope.payload)
     found.facts["sealed"] = True
-    found.findings += records.check_extensions(opened.statement.ext, where)
-    return opened.statement
+    found.findings += records.check_extensions(seal.ext, where)
+    return seal
 
 
-def _check_inventory(coverage: Coverage, inventory: Inventory, prefix: str, found: Examination) -> None:
-    found.findings += check_files(coverage, inventory.files, prefix)
+def _check_inventory(
+    coverage: Coverage, inventory: Inventory, prefix: str, found: Examination, release: Release | None = None
+) -> None:
+    withheld = {file.path for file in release.files} if release else set()
+    present = [entry for entry in inventory.files if entry.path not in withheld]
+    found.findings += check_files(coverage, present, prefix)
+    if release is not None:
+        found.findings += [*check_withheld_files(release, inventory.files), *check_copies(coverage, release)]
     found.findings += check_nothing_extra(coverage)
-    found.facts |= Facts(files=len(inventory.files), bytes=sum(entry.size for entry in inventory.files))
+    found.facts |= Facts(files=len(present), bytes=sum(entry.size for entry in present))

@@ -5,11 +5,13 @@ from typing import cast
 import msgspec
 
 from ledger.checks.files import Coverage, check_nothing_extra
+from ledger.checks.releases import check_copies
 from ledger.checks.runs import CheckedRun, check_sealed_run, check_unsealed_run
 from ledger.core.facts import Facts
 from ledger.core.findings import failures, note, some
 from ledger.formats.contract import Examination
 from ledger.manifests import layout
+from ledger.manifests.release import Release
 from ledger.manifests.seal import SealedRun
 from ledger.receipts.attempt_state import AttemptRecord
 from ledger.receipts.entries import EXIT_VERIFIER
@@ -26,14 +28,15 @@ _STATED = (
 _EXIT_STATED = "that the command ran, and ended so, is the word of whoever signed the receipt"
 
 
-def sealed_run(coverage: Coverage, sealed: SealedRun, found: Examination) -> CheckedRun | None:
-    run = check_sealed_run(coverage, sealed, found.findings)
+def sealed_run(
+    coverage: Coverage, sealed: SealedRun, release: Release | None, found: Examination
+) -> CheckedRun | None:
+    run = check_sealed_run(coverage, sealed, release, found.findings)
+    if release is not None:
+        found.findings += check_copies(coverage, release)
     # Past a line that could not be read, nobody can tell which blobs belong.
-    found.findings += (
-        finding
-        for finding in check_nothing_extra(coverage)
-        if run or not finding.where.startswith(layout.BLOBS)
-    )
+    extra = check_nothing_extra(coverage)
+    found.findings += (finding for finding in extra if run or not finding.where.startswith(layout.BLOBS))
     return _describe(coverage, run, found)
 
 

@@ -1,0 +1,100 @@
+"""The findings and facts of a release, and what the original adds to them when the auditor has it."""
+
+from collections.abc import Iterator
+
+from ledger.checks.releases import is_redaction_of
+from ledger.core.errors import InputError, VerificationError
+from ledger.core.facts import Facts
+from ledger.core.findings import Finding, counted, failed, failures, not_checked, note, some
+from ledger.formats import native
+from ledger.formats.contract import Examination, Subject
+from ledger.formats.native.contents import Contents, read_contents
+from ledger.log.reading import LogReader
+from ledger.manifests import layout
+from ledger.manifests.release import Redaction, Release
+from ledger.receipts.entries import DECODER
+
+_WITH = "whoever has the original can pass it with --with"
+_NEEDED_BYTES = {"import-withheld"}
+
+
+def describe_release(subject: Subject, contents: Contents, release: Release, found: Examination) -> None:
+    bodies = sum(end - start for group in release.bodies for start, end in group.ranges)
+    withheld, copies, review = bodies + len(release.files), len(release.redactions), release.review
+    found.facts |= Facts(original=release.seal, withheld=withheld, redacted=copies)
+    if withheld and "replay_complete" in found.facts:
+        found.facts["replay_complete"] = False
+    reviewed = f"the publisher says that {review.reviewer} reviewed it at {review.time}: {review.method}"
+    found.findings.append(note("release-reviewed", layout.RELEASE, reviewed))
+    if release.supersedes:
+        found.findings.append(note("release-supersedes", layout.RELEASE, f"it replaces {release.supersedes}"))
+    if failures(found.findings) or not withheld:
+        return
+    amount = counted(bodies, "body", "bodies") if bodies else counted(withheld, "file")
+    reasons = some(sorted({item.reason for group in (release.bodies, release.files) for item in group}))
+    if original := _find_original(subject, release.seal):
+        with original[0].tree:
+            found.findings += _compare_copies(contents, original[0], release)
+        _adopt(original[1], found)
+        found.findings.append(note("original-supplied", layout.RELEASE, f"it has the {amount} withheld here"))
+        return
+    found.findings.append(not_checked("content-withheld", layout.RELEASE, f"{amount}: {reasons}", _WITH))
+    if copies:
+        cause = counted(copies, "edited copy", "edited copies") + ": the publisher's word, not the signer's"
+        found.findings.append(not_checked("redaction-unconfirmed", layout.REDACTED, cause, _WITH))
+
+
+def _find_original(subject: Subject, identity: str) -> tuple[Contents, Examination] | None:
+    """An offered bundle or folder that has this identity, and passes."""
+    for path in subject.documents.candidates(layout.SEAL, layout.MANIFEST):
+        candidate = Subject(path, limits=subject.limits, follow_links=subject.follow_links)
+        if (name := native.recognise(candidate)) is None:
+            continue
+        found = Examination(name)
+        try:
+            contents = read_contents(candidate, found, only=identity)
+        except (VerificationError, InputError):
+            continue
+        if not failures(found.findings):
+            return contents, found
+        contents.tree.close()
+    return None
+
+
+def _adopt(original: Examination, found: Examination) -> None:
+    """What could not be checked for want of the withheld bytes has now been checked on the original."""
+    if any(finding.code in _NEEDED_BYTES for finding in found.findings):
+        found.findings = [finding for finding in found.findings if finding.code not in _NEEDED_BYTES]
+        found.findings += [finding for finding in original.findings if finding not in found.findings]
+        found.facts |= original.facts | Facts(replay_complete=False)
+
+
+def _compare_copies(release_contents: Contents, original: Contents, release: Release) -> Iterator[Finding]:
+    tree = release_contents.tree
+    for redaction, content in _originals(original, release):
+        name = layout.redacted_path(redaction.digest)
+        member = tree.file(name)
+        if member is None or not is_redaction_of(tree.read(member, "table_bytes"), content):
+            yield failed("redaction-unfaithful", name, "it differs from its original outside the marks")
+
+
+def _originals(original: Contents, release: Release) -> Iterator[tuple[Redaction, bytes]]:
+    tree = original.tree
+
+    def read(name: str) -> bytes:
+        member = tree.file(name)
+        return tree.read(member, "table_bytes") if member else b""
+
+    for redaction in release.redactions:
+        if redaction.path is not None:
+            yield redaction, read(original.prefix + redaction.path)
+    for log in original.run.logs if original.run else ():
+        wanted = {r.seq: r for r in release.redactions if r.log == log.state.name}
+        batches = LogReader(tree.chunks(log.member), DECODER, tree.limits, log.reader.path) if wanted else ()
+        for line, entry in (pair for batch in batches for pair in batch.pairs()):
+            if entry.seq in wanted and entry.body:
+                inline = line.content()
+                yield (
+                    wanted[entry.seq],
+                    read(layout.blob_path(entry.body.commitment)) if inline is None else inline,
+                )

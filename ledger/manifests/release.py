@@ -1,0 +1,110 @@
+"""The release record: what a publisher took out of a sealed bundle, and why (SPEC.md, "Releases")."""
+
+from bisect import bisect_right
+from typing import Annotated
+
+from msgspec import Meta
+
+from ledger.core.records import END, Count, Digest, Extensions, Name, Record, Sha256, Text, check_fields
+from ledger.manifests.seal import LogName
+
+PAYLOAD_TYPE = "application/vnd.ledger.release.v1+json"
+
+UtcTime = Annotated[str, Meta(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z" + END)]
+
+
+class Review(Record, frozen=True):
+    """Who looked at the release, when and how. It is the publisher's word."""
+
+    reviewer: Name
+    time: UtcTime
+    method: Text
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+
+class WithheldBodies(Record, frozen=True):
+    """Each range is the first position in the log, and the one after the last."""
+
+    log: LogName
+    ranges: Annotated[tuple[tuple[Count, Count], ...], Meta(min_length=1)]
+    reason: Text
+
+    def __post_init__(self) -> None:
+        if any(start >= end for start, end in self.ranges):
+            raise ValueError("a range is empty")
+
+
+class WithheldFile(Record, frozen=True):
+    path: str
+    reason: Text
+
+
+class Redaction(Record, frozen=True):
+    """An edited copy of a withheld body (`log` and `seq`) or file (`path`), with a digest of its own.
+
+    `original` is the commitment or the digest that the seal has for what it stands in for.
+    """
+
+    digest: Sha256
+    size: Count
+    original: Digest
+    log: LogName | None = None
+    seq: Count | None = None
+    path: str | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.log is None) == (self.seq is None) == (self.path is not None):
+            raise ValueError("a redaction is either of a body or of a file")
+
+
+class Release(Record, frozen=True, tag_field="kind", tag="ledger.release/1"):
+    """Its identity is the release's. `seal` is the identity of the original."""
+
+    seal: Sha256
+    review: Review
+    bodies: tuple[WithheldBodies, ...] = ()
+    files: tuple[WithheldFile, ...] = ()
+    redactions: tuple[Redaction, ...] = ()
+    supersedes: Sha256 | None = None
+    ext: Extensions | None = None
+
+
+class Absences:
+    """The bodies of one log that a release lists, and how many of them a reader has found absent."""
+
+    def __init__(self) -> None:
+        self.ranges: list[tuple[int, int, str]] = []
+        self.copies: dict[int, Redaction] = {}
+        self.met = 0
+        self.linked: set[int] = set()
+
+    @property
+    def listed(self) -> int:
+        return sum(end - start for start, end, _ in self.ranges)
+
+    def reason(self, position: int) -> str | None:
+        index = bisect_right(self.ranges, position, key=lambda item: item[0]) - 1
+        return self.ranges[index][2] if index >= 0 and position < self.ranges[index][1] else None
+
+    def meet(self, position: int, commitment: str) -> bool:
+        """Count an absent body. False if the release does not list it."""
+        if self.reason(position) is None:
+            return False
+        self.met += 1
+        if position in self.copies and self.copies[position].original == commitment:
+            self.linked.add(position)
+        return True
+
+
+def absences_of(release: Release | None) -> dict[str, Absences]:
+    by_log: dict[str, Absences] = {}
+    for group in release.bodies if release else ():
+        by_log.setdefault(group.log, Absences()).ranges += [(*span, group.reason) for span in group.ranges]
+    for redaction in release.redactions if release else ():
+        if redaction.log is not None and redaction.seq is not None:
+            by_log.setdefault(redaction.log, Absences()).copies[redaction.seq] = redaction
+    for absences in by_log.values():
+        absences.ranges.sort()
+    return by_log
