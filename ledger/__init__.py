@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from ledger.receipts.run import Run
     from ledger.receipts.scoring import Component, Scoring
     from ledger.receipts.sealing import seal
+    from ledger.render.page.writing import write_report
 
 __version__ = "0.1.0"
 
@@ -80,6 +81,7 @@ __all__ = [
     "seal",
     "sign",
     "verify",
+    "write_report",
 ]
 
 _HOMES = {
@@ -109,6 +111,7 @@ _HOMES = {
     "receipts.run": ("Run",),
     "receipts.scoring": ("Component", "Scoring"),
     "receipts.sealing": ("seal",),
+    "render.page.writing": ("write_report",),
 }
 
 if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.

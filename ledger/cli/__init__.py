@@ -25,6 +25,7 @@ _COMMANDS = {
     "exec": "run any command, and seal a receipt of it",
     "release": "make a public copy, with bodies, files and secrets taken out",
     "prove": "write a small proof of one verdict, artifact or event",
+    "report": "verify, and write the result as one HTML page",
     "show": "list a bundle's attempts or files, or print a transcript",
     "extract": "verify a bundle, and unpack it",
     "diff": "compare two runs, or two sets of files",

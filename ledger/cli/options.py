@@ -3,14 +3,29 @@
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from typing import TextIO
+from typing import TextIO, TypedDict
 
 from ledger.core.errors import InputError
-from ledger.core.keys import PassphraseNeeded, PrivateKey
+from ledger.core.keys import PassphraseNeeded, PrivateKey, PublicKey, as_public_key
 from ledger.core.limits import Limits
 from ledger.manifests.seal import Signed
 
 PASSPHRASE_VARIABLE = "LEDGER_PASSPHRASE"
+
+
+class Verification(TypedDict):
+    """The keyword arguments that `verify` and `write_report` share."""
+
+    trust: list[PublicKey]
+    min_signers: int
+    expect: str | None
+    documents: list[str]
+    strict: bool
+    score: str | None
+    plan: str | None
+    tasks: str | None
+    follow_links: bool
+    limits: Limits
 
 
 def add_output(parser: ArgumentParser, metavar: str = "BUNDLE") -> None:
@@ -36,6 +51,39 @@ def add_origin(parser: ArgumentParser, *, quorum: bool = True) -> None:
             "--min-signers", type=int, default=1, metavar="N", help="how many trusted keys must have signed"
         )
     parser.add_argument("--expect", metavar="DIGEST", help="the identity, obtained elsewhere")
+
+
+def add_verification(parser: ArgumentParser) -> None:
+    add_origin(parser)
+    parser.add_argument(
+        "--with",
+        action="append",
+        default=[],
+        dest="documents",
+        metavar="DIR",
+        help="documents that the evidence cites, found by digest",
+    )
+    parser.add_argument("--strict", action="store_true", help="fail whatever could not be checked")
+    parser.add_argument("--score", help="the claimed score, such as 62%% or 0.620; matched at its precision")
+    parser.add_argument("--plan", help="the expected plan: a file, or its digest")
+    parser.add_argument("--tasks", help="the expected tasks: a file of ids, a JSON list, a plan, or a digest")
+    add_follow_links(parser)
+    add_limits(parser)
+
+
+def verification(arguments: Namespace) -> Verification:
+    return Verification(
+        trust=[as_public_key(key) for key in arguments.trust],
+        min_signers=arguments.min_signers,
+        expect=arguments.expect,
+        documents=arguments.documents,
+        strict=arguments.strict,
+        score=arguments.score,
+        plan=arguments.plan,
+        tasks=arguments.tasks,
+        follow_links=arguments.follow_links,
+        limits=limits(arguments),
+    )
 
 
 def add_folder_options(parser: ArgumentParser) -> None:

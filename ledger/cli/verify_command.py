@@ -4,7 +4,6 @@ from pathlib import Path
 import ledger
 from ledger.cli import COULD_NOT_RUN, FAILED, PASSED, complain, options
 from ledger.core.durable import already_exists, write_file
-from ledger.core.keys import as_public_key
 from ledger.render.machines import Refusal, json_line, junit_xml
 from ledger.render.terminal import ProgressBar
 from ledger.render.text import report_text
@@ -12,21 +11,7 @@ from ledger.render.text import report_text
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a bundle, a folder, or a harness's results")
-    options.add_origin(parser)
-    parser.add_argument(
-        "--with",
-        action="append",
-        default=[],
-        dest="documents",
-        metavar="DIR",
-        help="documents that the evidence cites, found by digest",
-    )
-    parser.add_argument("--strict", action="store_true", help="fail whatever could not be checked")
-    parser.add_argument("--score", help="the claimed score, such as 62%% or 0.620; matched at its precision")
-    parser.add_argument("--plan", help="the expected plan: a file, or its digest")
-    parser.add_argument("--tasks", help="the expected tasks: a file of ids, a JSON list, a plan, or a digest")
-    options.add_follow_links(parser)
-    options.add_limits(parser)
+    options.add_verification(parser)
     options.add_json(parser)
     parser.add_argument("--junit", metavar="FILE", help="also write JUnit XML")
     parser.add_argument("-v", "--verbose", action="store_true", help="list every finding of a long group")
@@ -35,10 +20,10 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.junit:
         _require_replaceable(Path(arguments.junit))
-    trust = [as_public_key(key) for key in arguments.trust]
+    shared = options.verification(arguments)
     results = []
     for path in arguments.paths:
-        results.append(result := _verify(path, trust, arguments))
+        results.append(result := _verify(path, shared))
         if arguments.json:
             print(json_line(result), flush=True)
         if isinstance(result, Refusal):
@@ -51,23 +36,10 @@ def run(arguments: Namespace) -> int:
     return FAILED if "failed" in verdicts else COULD_NOT_RUN if None in verdicts else PASSED
 
 
-def _verify(path: str, trust: list[ledger.PublicKey], arguments: Namespace) -> ledger.Report | Refusal:
+def _verify(path: str, shared: options.Verification) -> ledger.Report | Refusal:
     try:
         with ProgressBar() as progress:
-            return ledger.verify(
-                path,
-                trust=trust,
-                min_signers=arguments.min_signers,
-                expect=arguments.expect,
-                documents=arguments.documents,
-                strict=arguments.strict,
-                score=arguments.score,
-                plan=arguments.plan,
-                tasks=arguments.tasks,
-                follow_links=arguments.follow_links,
-                limits=options.limits(arguments),
-                progress=progress,
-            )
+            return ledger.verify(path, **shared, progress=progress)
     except ledger.InputError as error:
         return Refusal(path, error.message, error.hint)
 

@@ -1,0 +1,49 @@
+import sys
+from argparse import ArgumentParser, Namespace
+
+import ledger
+from ledger.cli import FAILED, PASSED, options
+from ledger.render.machines import json_line
+from ledger.render.page.writing import TRANSCRIPT_BYTES
+from ledger.render.terminal import ProgressBar, plain
+from ledger.render.text import report_text
+
+_MEGABYTE = 1_000_000
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", help="anything that `ledger verify` reads")
+    options.add_output(parser, "PAGE.html")
+    options.add_verification(parser)
+    room = parser.add_mutually_exclusive_group()
+    room.add_argument(
+        "--no-transcripts", action="store_true", help="show outcomes and attempts, and no event"
+    )
+    room.add_argument(
+        "--transcript-mb",
+        type=int,
+        default=TRANSCRIPT_BYTES // _MEGABYTE,
+        metavar="N",
+        help="shorten transcripts to this many megabytes in all (default: %(default)s)",
+    )
+    options.add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    with ProgressBar() as progress:
+        report = ledger.write_report(
+            arguments.path,
+            arguments.output,
+            **options.verification(arguments),
+            progress=progress,
+            transcripts=not arguments.no_transcripts,
+            transcript_bytes=arguments.transcript_mb * _MEGABYTE,
+        )
+    if arguments.json:
+        print(json_line(report), flush=True)
+    else:
+        print(report_text(report, colour=options.use_colour()))
+        print(f"wrote {plain(arguments.output)}", flush=True)
+    if any(finding.code == "page-secret" for finding in report.findings):
+        print(f"ledger: warning: {plain(arguments.output)} seems to hold a secret", file=sys.stderr)
+    return FAILED if report.verdict == "failed" else PASSED

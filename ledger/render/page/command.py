@@ -1,0 +1,61 @@
+"""The `ledger verify` command that reaches a page's verdict again."""
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ledger.audit.expectations import Expectations
+from ledger.core.durable import StrPath
+from ledger.core.limits import DEFAULT_LIMITS
+from ledger.formats.contract import Subject
+
+
+def name_of(path: StrPath) -> str:
+    """The last part of a path. The folders above it are the maker's own business."""
+    return Path(os.path.abspath(path)).name
+
+
+def verify_command(
+    subject: Subject, expectations: Expectations, documents: Sequence[StrPath], tasks: object, strict: bool
+) -> str:
+    """It pins only what the maker pinned. Taking a pin from the evidence would turn intact into verified."""
+    words = [
+        "ledger",
+        "verify",
+        _argument(subject.path),
+        *_origin(expectations),
+        *_claims(expectations, tasks),
+    ]
+    for document in documents:
+        words += ["--with", _argument(document)]
+    words += ["--strict"] * strict + ["--follow-links"] * subject.follow_links
+    for name in DEFAULT_LIMITS.__struct_fields__:
+        if (value := getattr(subject.limits, name)) != getattr(DEFAULT_LIMITS, name):
+            words += ["--limit", f"{name}={value}"]
+    return shlex.join(words)
+
+
+def _origin(expectations: Expectations) -> Iterator[str]:
+    for key in sorted(key.id for key in expectations.trust):
+        yield from ("--trust", key)
+    if expectations.min_signers > 1:
+        yield from ("--min-signers", str(expectations.min_signers))
+    if expectations.digest:
+        yield from ("--expect", expectations.digest)
+
+
+def _claims(expectations: Expectations, tasks: object) -> Iterator[str]:
+    if expectations.score is not None:
+        yield f"--score={expectations.score}"
+    if expectations.plan:
+        yield from ("--plan", expectations.plan)
+    if expectations.task_set:
+        yield from ("--tasks", expectations.task_set)
+    elif expectations.tasks is not None:
+        yield from ("--tasks", _argument(tasks) if isinstance(tasks, str | os.PathLike) else "FILE_OF_TASKS")
+
+
+def _argument(path: StrPath) -> str:
+    name = name_of(path)
+    return f"./{name}" if name.startswith("-") else name

@@ -1,0 +1,102 @@
+"""Putting the page together."""
+
+import base64
+import hashlib
+import html
+from collections.abc import Iterator, Sequence
+from importlib import resources
+
+import msgspec
+
+from ledger import __version__
+from ledger.audit.report import Report
+from ledger.core.findings import Finding, note
+from ledger.render.page.board import Board, board_of
+from ledger.render.page.files import file_cuts, files_section
+from ledger.render.page.findings import finding_sections
+from ledger.render.page.grid import grid_section
+from ledger.render.page.lineage import lineage_section
+from ledger.render.page.lookout import Lookout, Shown
+from ledger.render.page.markup import Html, clipped, joined, section, tag, void
+from ledger.render.page.model import View
+from ledger.render.page.overview import overview
+from ledger.render.page.replays import Replays
+from ledger.render.page.verdict import banner, verdict_words
+
+_UNSIGNED = (
+    "This page is not signed, and anyone can edit it. Get the evidence, run this, and compare the verdict"
+    " and the identity. A key or a digest proves an origin only if you have it from somewhere else too."
+)
+
+
+class Page(msgspec.Struct, frozen=True):
+    parts: Sequence[bytes]
+    notes: Sequence[Finding]
+    """About the page, not about the evidence."""
+
+
+def page_of(report: Report, view: View, name: str, command: str, transcript_bytes: int | None) -> Page:
+    lookout, board = Lookout(), board_of(view.run) if view.run else None
+    replays = Replays(board, transcript_bytes, lookout) if board else None
+    cuts = [*(board.cuts() if board else ()), *(replays.cuts() if replays else ()), *file_cuts(view.files)]
+    body = joined([_top(report, name), _main(report, view, board, command, cuts)])
+    lookout.watch([Shown("page", html.unescape(body.replace("<", "\n<").replace(">", ">\n")))])
+    style, script = _asset("page.css"), _asset("page.js") if board else None
+    start = f'<!doctype html>\n<html lang="en">{_head(report, name, style, script)}<body>{body}\n'
+    end = f"{tag('script', script) if script else ''}</body></html>\n"
+    notes = [*lookout.findings(), *(note("page-cut", "page", cut) for cut in cuts)]
+    return Page([start.encode(), *(replays.elements if replays else ()), end.encode()], notes)
+
+
+def _head(report: Report, name: str, style: Html, script: Html | None) -> Html:
+    policy = (
+        f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+    return tag(
+        "head",
+        void("meta", charset="utf-8"),
+        void("meta", http_equiv="Content-Security-Policy", content=policy),
+        void("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        void("meta", name="generator", content=f"ledger {__version__}"),
+        tag("title", f"{verdict_words(report)}: {clipped(name)}"),
+        tag("style", style),
+    )
+
+
+def _top(report: Report, name: str) -> list[Html]:
+    label = tag("span", "A projection of the record, not a new run.")
+    return [tag("p", tag("b", "ledger report"), " ", label, id="masthead"), banner(report, name)]
+
+
+def _main(report: Report, view: View, board: Board | None, command: str, cuts: Sequence[str]) -> Html:
+    whole = tag("div", _sections(report, view, board, command, cuts), id="whole")
+    return tag("main", whole, tag("section", id="replay", hidden="") if board else None)
+
+
+def _sections(
+    report: Report, view: View, board: Board | None, command: str, cuts: Sequence[str]
+) -> Iterator[Html]:
+    sections = list(finding_sections(report))
+    sections.insert(len(sections) if report.verdict == "failed" else 0, overview(report))
+    yield from sections
+    yield section(
+        "check", "Check it yourself", tag("pre", command, id="command"), tag("p", _UNSIGNED, class_="quiet")
+    )
+    if cuts:
+        yield section("cuts", "Left out of this page", (tag("p", cut, class_="cut") for cut in cuts))
+    if board:
+        yield from (grid_section(board), lineage_section(board))
+    if view.files:
+        yield files_section(view.files)
+
+
+def _asset(name: str) -> Html:
+    return Html(resources.files(__package__).joinpath(name).read_text(encoding="utf-8"))
+
+
+def _source(asset: Html | None) -> str:
+    """What lets the browser use exactly this style sheet or script."""
+    if asset is None:
+        return "'none'"
+    return f"'sha256-{base64.b64encode(hashlib.sha256(asset.encode()).digest()).decode()}'"

@@ -1,0 +1,67 @@
+"""Building HTML. A string becomes markup only by being `Html`; any other is shown as text."""
+
+import html
+import re
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from ledger.render.terminal import plain
+
+NAME_CHARACTERS = 200
+_NOT_LAYOUT = re.compile(r"[^\t\n\x20-\x7e]+")
+
+
+class Html(str):
+    """Markup that this package wrote."""
+
+    __slots__ = ()
+
+
+Child: TypeAlias = "str | Iterable[Child] | None"
+
+
+def tag(name: str, /, *children: Child, **attributes: str | None) -> Html:
+    """An element. `class_` stands for `class` and `aria_label` for `aria-label`; None is left out."""
+    return Html(f"{void(name, **attributes)}{joined(children)}</{name}>")
+
+
+def void(name: str, /, **attributes: str | None) -> Html:
+    """An element without content, or the start of one."""
+    written = (
+        f' {key.rstrip("_").replace("_", "-")}="{html.escape(plain(value))}"'
+        for key, value in attributes.items()
+        if value is not None
+    )
+    return Html(f"<{name}{''.join(written)}>")
+
+
+def joined(child: Child) -> Html:
+    if isinstance(child, Html):
+        return child
+    if isinstance(child, str):
+        return Html(html.escape(plain(child), quote=False))
+    return Html("".join(map(joined, child or ())))
+
+
+def section(name: str, title: str, *children: Child) -> Html:
+    return tag("section", tag("h2", title), children, id=name)
+
+
+def table(headings: Iterable[Child], rows: Iterable[Html], label: str) -> Html:
+    """A table that scrolls within the page, also by keyboard."""
+    head = tag("thead", tag("tr", (tag("th", heading, scope="col") for heading in headings)))
+    whole = tag("table", head, tag("tbody", rows))
+    return tag("div", whole, class_="scroll", tabindex="0", role="group", aria_label=label)
+
+
+def cut_notice(*children: Child) -> Html:
+    return tag("p", tag("b", "Cut: "), children, class_="cut")
+
+
+def clipped(text: str, most: int = NAME_CHARACTERS) -> str:
+    return text if len(text) <= most else f"{text[:most]}… [cut from {len(text):,} characters]"
+
+
+def visible(text: str) -> str:
+    """Like `plain`, but lines and tabs stay."""
+    return _NOT_LAYOUT.sub(lambda match: plain(match[0]), text)

@@ -1,0 +1,69 @@
+"""The data from which the page's script draws a rollout: one inert element each, parsed when it is opened."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from ledger.core.findings import counted
+from ledger.render.page import wording
+from ledger.render.page.board import Board, Slot
+from ledger.render.page.lookout import Lookout, Shown
+from ledger.render.page.markup import clipped
+from ledger.render.page.model import AttemptView
+from ledger.render.page.transcripts import inert_json, transcript_of
+from ledger.render.terminal import plain, size
+
+
+class _Attempt(msgspec.Struct, frozen=True, omit_defaults=True):
+    number: int
+    outcome: str
+    counts: bool
+    remarks: str
+    total: int | None = None
+    steps: msgspec.Raw = msgspec.field(default_factory=lambda: msgspec.Raw(b"[]"))
+
+
+class _Rollout(msgspec.Struct, frozen=True):
+    trial: int
+    attempts: list[_Attempt]
+    cut: int
+
+
+class Replays:
+    """Each attempt gets an equal share of what is left of `budget`. With None, no transcript is read."""
+
+    def __init__(self, board: Board, budget: int | None, lookout: Lookout) -> None:
+        self._budget, self._lookout = budget, lookout
+        self._attempts = self._waiting = sum(len(slot.attempts) for slot in board.started())
+        self._left, self._shortened = budget or 0, 0
+        self.elements = [self._element(slot) for slot in board.started()]
+
+    def cuts(self) -> Iterator[str]:
+        if self._budget is None and self._attempts:
+            yield "The page was made without transcripts."
+        elif self._budget is not None and self._shortened:
+            yield (
+                f"{self._shortened:,} of {counted(self._attempts, 'transcript')} had to be shortened, since"
+                f" the page holds only the start of a long body, and {size(self._budget)} in all."
+                " Each cut is marked where it falls."
+            )
+
+    def _element(self, slot: Slot) -> bytes:
+        attempts = [self._attempt(slot, attempt) for attempt in slot.attempts]
+        json = inert_json(_Rollout(slot.trial, attempts, slot.attempts_cut))
+        return b'<script type="application/json" id="data-%b">%b</script>\n' % (slot.anchor.encode(), json)
+
+    def _attempt(self, slot: Slot, attempt: AttemptView) -> _Attempt:
+        where = f"page #{slot.anchor}, attempt {attempt.number}"
+        outcome, remarks = wording.outcome(attempt), "; ".join(map(clipped, attempt.remarks))
+        told = _Attempt(attempt.number, plain(outcome), attempt.counts, plain(remarks))
+        shown = [Shown(where, f"{outcome}\n{remarks}")]
+        if self._budget is not None:
+            transcript = transcript_of(attempt.moments(), max(self._left, 0) // self._waiting, where)
+            self._left -= len(transcript.json)
+            self._waiting -= 1
+            self._shortened += transcript.is_cut
+            shown += transcript.shown
+            told = msgspec.structs.replace(told, total=transcript.total, steps=msgspec.Raw(transcript.json))
+        self._lookout.watch(shown)
+        return told

@@ -1,0 +1,56 @@
+"""The banner: the verdict, and all that must be read with it."""
+
+from collections.abc import Iterator
+
+from ledger.audit.report import Report
+from ledger.core.findings import counted
+from ledger.render import summary
+from ledger.render.page.markup import Html, clipped, tag
+
+_MARKS = {"verified": "✓", "intact": "!", "failed": "✗"}
+_MEANINGS = {
+    "verified": "No check failed, and the origin is the one that the maker of this page expected.",
+    "intact": "No check failed, but the origin is not pinned: anyone could have made this evidence.",
+    "failed": "This evidence did not pass. Its score and its contents are not shown.",
+}
+
+
+def verdict_words(report: Report) -> str:
+    qualifiers = {
+        "unsealed": report.facts.get("sealed") is False,
+        "unpinned": report.verdict == "intact",
+        "only signer-stated": _only_stated(report),
+    }
+    return ", ".join([report.verdict.capitalize(), *(word for word, holds in qualifiers.items() if holds)])
+
+
+def banner(report: Report, name: str) -> Html:
+    tone = "intact" if _only_stated(report) else report.verdict
+    return tag(
+        "header",
+        tag("h1", tag("span", _MARKS[tone], class_="mark", aria_hidden="true"), verdict_words(report)),
+        tag("p", tag("bdi", clipped(name)), ": ", clipped(summary.headline(report), 600), class_="headline"),
+        tag("p", _MEANINGS[report.verdict], ([" ", caveat] for caveat in _caveats(report))),
+        id="verdict",
+        class_=tone,
+    )
+
+
+def _only_stated(report: Report) -> bool:
+    """An import whose rewards could not be derived again from its originals."""
+    facts = report.facts
+    is_stated = facts.get("predeclared") is False and facts.get("score_basis") == "stated-verdicts"
+    return is_stated and report.verdict != "failed"
+
+
+def _caveats(report: Report) -> Iterator[Html]:
+    if report.verdict == "failed":
+        return
+    if report.facts.get("sealed") is False:
+        yield tag("b", "Nobody has sealed it, and it can still be changed.")
+    elif not report.signers:
+        yield tag("b", "Nobody has signed it.")
+    if _only_stated(report):
+        yield tag("b", "The score is only the signer's word.")
+    if unchecked := sum(finding.status == "not-checked" for finding in report.findings):
+        yield tag("b", f"{counted(unchecked, 'thing')} could not be checked.")
