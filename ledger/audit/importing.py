@@ -42,7 +42,8 @@ def import_run(
             raise VerificationError(*faults)
         # The transcripts and the copies were read at different moments, and must still agree.
         if faults := failures(examine(Subject(work, limits=limits)).findings):
-            raise InputError(f"{path} changed while it was being imported: {faults[0].message}", "try again")
+            hint = "try again; if nothing was writing to it, the fault is in its reader"
+            raise InputError(f"{path} did not read the same twice: {faults[0].message}", hint)
         signed = seal(work, output, key=signers, limits=limits, progress=progress)
     return msgspec.structs.replace(signed, notes=(*found.findings, *signed.notes))
 

@@ -52,26 +52,33 @@ def harnesses() -> Iterator[tuple[str, Harness]]:
 @contextlib.contextmanager
 def opened(subject: Subject) -> Iterator[Recognised | None]:
     """The subject as a source, with the harness that claims it."""
+    path, documents = subject.path.resolve(), subject.documents
     if subject.is_folder:
-        yield claim(Source(subject.folder(), folder_name=subject.path.resolve().name))
+        yield claim(Source(subject.folder(), None, path.name, documents))
         return
-    path = subject.path.resolve()
     beside = FolderTree(path.parent, subject.limits, follow_links=subject.follow_links)
-    if found := claim(Source(beside, path.name, path.parent.name)):
+    if found := claim(Source(beside, path.name, path.parent.name, documents)):
         yield found
         return
     from ledger.manifests.archives import open_archive
 
     archive = open_archive(path, subject.limits)
     with archive or contextlib.nullcontext():
-        yield claim(Source(archive)) if archive else None
+        yield claim(Source(archive, documents=documents)) if archive else None
 
 
 def claim(source: Source) -> Recognised | None:
     for importer, harness in harnesses():
-        if name := harness.recognise(source):
+        if name := format_of(harness, source):
             return Recognised(source, importer, harness, name)
     return None
+
+
+def format_of(harness: Harness, source: Source) -> str | None:
+    """What is read in recognising is no evidence, or an identity would depend on the readers installed."""
+    name = harness.recognise(source)
+    source.used.clear()
+    return name
 
 
 def recognise(subject: Subject) -> str | None:

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from ledger.core.digests import Chunk
 from ledger.core.errors import rejected
+from ledger.formats.documents import Documents
 from ledger.manifests.names import is_litter, name_problem
 from ledger.manifests.tree import Member, Tree
 
@@ -21,13 +22,20 @@ class Source(Tree):
     folder on disk, and None inside an archive or an import.
     """
 
-    def __init__(self, tree: Tree, entry: str | None = None, folder_name: str | None = None) -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        entry: str | None = None,
+        folder_name: str | None = None,
+        documents: Documents | None = None,
+    ) -> None:
         self.entry = entry
         self.folder_name = folder_name
         self.limits = tree.limits
         self.on_disk = tree.on_disk
         self.used: dict[str, Member] = {}
         self._tree = tree
+        self._documents = documents
 
     @cached_property
     def head(self) -> bytes:
@@ -62,6 +70,10 @@ class Source(Tree):
             return None
         name = posixpath.normpath(posixpath.join(posixpath.dirname(citing), reference))
         return None if name_problem(name) else name
+
+    def is_offered(self, digest: str) -> bool:
+        """Whether the auditor has a file with this `sha256:` digest. It must not change any rollout."""
+        return self._documents is not None and self._documents.find(digest) is not None
 
     def keep(self, member: Member) -> None:
         """Count a file as evidence without reading it, as the logs and artifacts of a job are."""

@@ -3,7 +3,7 @@
 Stored bundles depend on every detail here. Change nothing without a new version of each importer.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from itertools import count, islice
 from typing import Any
@@ -16,6 +16,7 @@ from ledger.core.errors import UsageError
 from ledger.formats.pairing import Pairing
 from ledger.formats.survey import Answered, Called, Generated, Reward, Said, SourceTask, Step, Survey, Try
 from ledger.log.lines import Entry
+from ledger.manifests.tree import Member
 from ledger.receipts import entries as e
 from ledger.receipts.plan import Imported, Plan, System, Task
 from ledger.receipts.writer import NO_BODY
@@ -27,6 +28,7 @@ class Derived(msgspec.Struct, frozen=True):
     kind: type[Entry]
     fields: dict[str, Any]
     body: object = NO_BODY
+    """A `Member` stands for the bytes of that original."""
 
 
 def plan_of(survey: Survey, imported: Imported) -> Plan:
@@ -53,8 +55,16 @@ def tasks_of(survey: Survey) -> list[str | Task]:
     return [_task(task) for task in survey.tasks]
 
 
-def entries_of(survey: Survey, plan: Plan, first: int) -> Iterator[Derived]:
-    """All that stands between the last original and the closing entry, starting at the position `first`."""
+def log_of(survey: Survey, plan: Plan, run_id: str, originals: Iterable[Member]) -> Iterator[Derived]:
+    """Every entry of the one log, in order."""
+    files = sorted(originals, key=lambda member: member.name)
+    yield Derived(e.ShardOpened, {"plan": plan.digest, "run_id": run_id, "shard": 0})
+    yield from (Derived(e.Artifact, {"name": member.name}, member) for member in files)
+    yield from _attempts(survey, plan, 1 + len(files))
+    yield Derived(e.Closed, {})
+
+
+def _attempts(survey: Survey, plan: Plan, first: int) -> Iterator[Derived]:
     positions = count(first)
     for rollout in survey.rollouts:
         parent = None

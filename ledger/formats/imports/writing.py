@@ -1,41 +1,46 @@
 """Recording a survey as a native run folder."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
+from ledger.core.errors import UsageError
+from ledger.core.findings import some
 from ledger.formats.harnesses import Recognised, run_id_of
-from ledger.formats.imports.mapping import entries_of, plan_of
+from ledger.formats.imports.mapping import Derived, log_of, plan_of
 from ledger.formats.survey import Survey
+from ledger.manifests.tree import Member, Tree
 from ledger.receipts import entries
 from ledger.receipts.attempt import end_attempt
-from ledger.receipts.plan import Imported
+from ledger.receipts.plan import Imported, Plan
 from ledger.receipts.run import prepare_folder
 from ledger.receipts.shard_state import ShardState
 from ledger.receipts.writer import LogWriter, draft
 
 
 def record_import(folder: Path, found: Recognised, survey: Survey, digest: str) -> None:
-    """The log has no times and no host: neither would be that of the run."""
-    source = found.source
+    source, originals = found.source, dict(found.source.used)
     plan = plan_of(survey, Imported(found.format, found.importer, found.harness.VERSION, source.entry))
+    run_id = run_id_of(found.importer, survey, digest)
+    write_run(folder, plan, log_of(survey, plan, run_id, originals.values()), source)
+    if late := sorted(source.used.keys() - originals.keys()):
+        raise UsageError(f"its reader takes steps from files that its survey did not keep: {some(late)}")
+
+
+def write_run(folder: Path, plan: Plan, log: Iterable[Derived], source: Tree) -> None:
+    """The log has no times and no host: neither would be that of the run."""
     prepare_folder(folder, plan)
+    opening = next(rest := iter(log))
     writer = LogWriter.create(
-        folder,
-        ShardState("shard-0", plan),
-        entries.ShardOpened,
-        timed=False,
-        plan=plan.digest,
-        run_id=run_id_of(found.importer, survey, digest),
-        shard=0,
+        folder, ShardState("shard-0", plan), opening.kind, timed=False, **opening.fields
     )
     try:
-        for name, member in sorted(source.used.items()):
-            writer.write_blob(draft(entries.Artifact, name=name), "bytes", source.chunks(member))
-        for derived in entries_of(survey, plan, writer.state.size):
+        for derived in rest:
             fields = derived.fields
-            if derived.kind is entries.AttemptEnded:
+            if isinstance(derived.body, Member):
+                writer.write_blob(draft(derived.kind, **fields), "bytes", source.chunks(derived.body))
+            elif derived.kind is entries.AttemptEnded:
                 end_attempt(writer, fields["attempt"], fields["status"], fields["cause"])
             else:
                 writer.append(derived.kind, derived.body, **fields)
-        writer.append(entries.Closed)
     finally:
         writer.file.close()

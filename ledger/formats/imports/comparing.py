@@ -1,0 +1,64 @@
+"""Holding a plan and a log to the derived ones. A field that the originals do not give must be absent."""
+
+from collections.abc import Iterable
+
+from ledger.core.commitments import commit
+from ledger.core.errors import rejected
+from ledger.formats.imports.mapping import Derived
+from ledger.log import bodies
+from ledger.log.lines import Line
+from ledger.log.reading import LogReader
+from ledger.manifests import layout
+from ledger.manifests.tree import Member, Tree
+from ledger.receipts import entries
+from ledger.receipts.entries import AnyEntry, kind_of
+from ledger.receipts.plan import Plan
+from ledger.receipts.replay import Replayed
+from ledger.receipts.writer import NO_BODY
+
+# Replaying the log has already held these to the attempt's other entries.
+_REPLAYED = ("digest", "unanswered", "exceeded")
+
+
+def compare_plan(stated: Plan, derived: Plan) -> None:
+    if fields := [f for f in Plan.__struct_fields__ if getattr(stated, f) != getattr(derived, f)]:
+        raise rejected("import-mismatch", layout.PLAN, f"the originals give other {', '.join(fields)}")
+
+
+def compare_log(tree: Tree, log: Replayed, expected: Iterable[Derived]) -> None:
+    reader = LogReader(tree.chunks(log.member), entries.DECODER, tree.limits, log.reader.path)
+    pairs = (pair for batch in reader for pair in batch.pairs())
+    for position, derived in enumerate(expected):
+        pair = next(pairs, None)
+        if difference := _difference(derived, *pair) if pair else "the originals hold more than the log":
+            raise rejected("import-mismatch", reader.where(position), difference)
+    if next(pairs, None) or reader.frontier.root() != log.reader.frontier.root():
+        raise rejected("file-changed", reader.path, "the log changed while it was being checked")
+
+
+def _difference(derived: Derived, line: Line, entry: AnyEntry) -> str | None:
+    if type(entry) is not derived.kind:
+        wanted = kind_of(derived.kind)
+        return f"the log has an entry of kind {kind_of(entry)} where the originals give one of kind {wanted}"
+    replayed = {name: getattr(entry, name) for name in _REPLAYED if derived.kind is entries.AttemptEnded}
+    whole = derived.kind(seq=entry.seq, body=entry.body, **derived.fields, **replayed)
+    if entry != whole:
+        field = next(name for name in entry.__struct_fields__ if getattr(entry, name) != getattr(whole, name))
+        return f"{field} is {_shown(entry, field)} in the log, and {_shown(whole, field)} by the originals"
+    return None if _same_body(derived.body, line, entry.body) else "the originals give another body"
+
+
+def _shown(entry: object, field: str) -> str:
+    value = getattr(entry, field)
+    return "absent" if value is None else repr(value)[:200]
+
+
+def _same_body(derived: object, line: Line, stated: bodies.Body | None) -> bool:
+    if derived is NO_BODY or stated is None:
+        return derived is NO_BODY and stated is None
+    if isinstance(derived, Member):  # An original was read from this very body.
+        return stated.encoding == "bytes"
+    encoding, content = bodies.encode_body(derived)
+    if (stated.encoding, stated.size) != (encoding, len(content)):
+        return False
+    return line.salt is None or commit(bodies.DOMAIN, line.salt, content) == stated.commitment
