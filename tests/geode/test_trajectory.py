@@ -8,7 +8,7 @@ from ledger.formats.geode import dialect
 from ledger.formats.geode.integrity import has_issue
 from ledger.formats.survey import Answered, Called, Happened, Said
 from tests.geode.looking import DROP, assert_importable, change, codes, source_of, surveyed
-from tests.geode.producer import dated_trajectory, dialogue, event, hashed, put, reseal, trajectory
+from tests.geode.producer import dated_trajectory, dialogue, event, hashed, put, reseal, sha, trajectory
 
 MISMATCH = "geode-integrity-mismatch"
 WHOLE = {"version": 1, "content_reduced": False}
@@ -185,6 +185,24 @@ def test_what_lies_elsewhere_is_not_checked(verify):
     )
     expected = {"geode-bodies-omitted", "geode-runtime-refs", "geode-sources-absent"}
     assert codes(verify(document), "not-checked") == codes(verify(document, strict=True)) == expected
+
+
+@pytest.mark.parametrize(
+    "cites",
+    [
+        {"artifact_digests": [ARTIFACT | {"sha256": sha(b"cited")}]},
+        {"evidence_refs": [REF | {"sha256": sha(b"cited")}]},
+        {"evidence_refs": [REF | {"reference": sha(b"cited")}]},
+    ],
+)
+def test_an_offered_source_is_confirmed_by_its_digest(verify, tmp_path, cites):
+    document, offered = trajectory(**cites), put(tmp_path / "offered" / "a.json", b"other").parent
+    before = verify(document, documents=offered)
+    assert codes(before, "not-checked") == {"geode-sources-absent"}
+    put(offered / "renamed", b"cited")
+    after = verify(document, documents=offered, strict=True)
+    assert (after.verdict, after.digest) == ("intact", before.digest)
+    assert "geode-sources-supplied" in codes(after, "note")
 
 
 def test_a_dated_trajectory_is_never_complete(verify, tmp_path):

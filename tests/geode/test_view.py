@@ -300,6 +300,14 @@ def test_a_changed_attempt_is_rejected(tmp_path, path, value, code):
     assert codes(ledger.verify(view.write(tmp_path))) == {code}
 
 
+def test_an_attempts_evidence_can_be_offered(tmp_path):
+    view = with_attempts()
+    view.attempts[0]["evidence_refs"] = [{"kind": "other", "path": "stderr.txt", "sha256": sha(b"429")}]
+    folder, offered = view.write(tmp_path / "view"), put(tmp_path / "elsewhere.txt", b"429")
+    assert codes(ledger.verify(folder), "not-checked") == {"geode-files-absent"}
+    assert ledger.verify(folder, documents=offered, strict=True).verdict == "intact"
+
+
 def test_attempts_in_another_form_are_not_passed_over_in_silence(tmp_path):
     put(View().write(tmp_path) / "attempts.jsonl", with_attempts().attempts)
     assert "geode-attempts-unread" in codes(ledger.verify(tmp_path), "not-checked")

@@ -64,7 +64,7 @@ def _check_rows(attempts: Rows[AttemptRow], citations: Citations) -> Iterator[Fi
         elif parent is not None and sequences[parent] >= row.sequence:
             yield failed("geode-join", where, f"its parent {parent!r} does not come before it")
         for index, ref in enumerate(row.evidence_refs):
-            citations.cite(f"{where}/evidence_refs/{index}", ref.path, ref.sha256)
+            citations.cite(f"{where}/evidence_refs/{index}", ref.path, ref.sha256, digest_only=True)
 
 
 def _check_joins(attempts: Rows[AttemptRow], view: View) -> Iterator[Finding]:

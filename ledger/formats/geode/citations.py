@@ -19,8 +19,11 @@ class Citations:
         self._findings = findings
         self._first: dict[str, tuple[str, str]] = {}
 
-    def cite(self, where: str, path: str, sha256: str) -> str | None:
-        """The name of the cited file, if it is here with that digest."""
+    def cite(self, where: str, path: str, sha256: str, *, digest_only: bool = False) -> str | None:
+        """The name of the cited file, if it is here with that digest.
+
+        With `digest_only`, nothing will be read from the file, so a copy that the auditor offers will do.
+        """
         try:
             name = name_of(self._source, path, where)
         except VerificationError as error:
@@ -37,7 +40,7 @@ class Citations:
         if sha256 != first_digest:
             self._findings.append(failed("geode-join", where, f"{first_place} gives {name} another digest"))
             return None
-        if member is None:
+        if member is None and not (digest_only and self._source.is_offered(f"sha256:{sha256}")):
             self.absent[name] += 1
         return name if name in self.at_hand else None
 

@@ -10,4 +10,4 @@ def survey(source: Source, name: str, found: Survey) -> None:
     found.name = summary.id or name
     found.run_id = summary.id or None
     overview.add_ungraded(source, [summary], found)
-    found.findings += overview.reservations([summary])
+    found.findings += overview.reservations(source, [summary])

@@ -54,9 +54,12 @@ def facts_of(summaries: Sequence[Summary], sessions: Iterable[Session]) -> Facts
     )
 
 
-def reservations(summaries: Sequence[Summary], at_hand: Container[str] = ()) -> Iterator[Finding]:
+def reservations(
+    source: Source, summaries: Sequence[Summary], at_hand: Container[str] = ()
+) -> Iterator[Finding]:
     """One finding of each kind, however many files. `at_hand` holds the digests of the checked files."""
-    yield from _unchecked(summaries, at_hand)
+    yield from _unchecked(summaries)
+    yield from _sources(source, summaries, at_hand)
     if where := _those(summaries, lambda summary: summary.is_dated):
         message = "a dated format states its pairing and fidelity in prose, so it is never called complete"
         yield note("geode-dated", where, message)
@@ -76,23 +79,35 @@ def reservations(summaries: Sequence[Summary], at_hand: Container[str] = ()) -> 
         yield note("geode-stated", where, message)
 
 
-def _unchecked(summaries: Sequence[Summary], at_hand: Container[str]) -> Iterator[Finding]:
-    def cited(summary: Summary) -> list[str]:
-        refs = [
-            ref.reference for ref in summary.evidence_refs if (ref.sha256 or ref.reference) not in at_hand
-        ]
-        return refs + [artifact.path for artifact in summary.artifacts if artifact.sha256 not in at_hand]
-
+def _unchecked(summaries: Sequence[Summary]) -> Iterator[Finding]:
     if where := _those(summaries, lambda summary: summary.digests.omitted):
         count = counted(sum(summary.digests.omitted for summary in summaries), "event")
         yield not_checked("geode-bodies-omitted", where, f"the removed bodies of {count} are given by digest")
     if where := _those(summaries, lambda summary: summary.runtime_refs):
         count = counted(sum(len(summary.runtime_refs) for summary in summaries), "reference")
         yield not_checked("geode-runtime-refs", where, f"{count} to the producer's own store of events")
-    if where := _those(summaries, cited):
-        names = [name for summary in summaries for name in cited(summary)]
-        message = f"{counted(len(names), 'reference')} to sources that are not here: {some(names, 3)}"
-        yield not_checked("geode-sources-absent", where, message)
+
+
+def _sources(source: Source, summaries: Sequence[Summary], at_hand: Container[str]) -> Iterator[Finding]:
+    """What the trajectories cite by digest, and is not among the checked files."""
+    offered: list[tuple[str, str]] = []
+    absent: list[tuple[str, str]] = []
+    for summary in summaries:
+        cited = [(ref.reference, ref.sha256 or ref.reference) for ref in summary.evidence_refs]
+        for name, digest in [*cited, *((artifact.path, artifact.sha256) for artifact in summary.artifacts)]:
+            if digest not in at_hand:
+                (offered if source.is_offered(f"sha256:{digest}") else absent).append((summary.name, name))
+    if offered:
+        yield note("geode-sources-supplied", *_told(offered, "were offered, and have their digests"))
+    if absent:
+        yield not_checked("geode-sources-absent", *_told(absent, "are not here"), "offer them with --with")
+
+
+def _told(references: Sequence[tuple[str, str]], what: str) -> tuple[str, str]:
+    """The place and message for some references, each a citing file and the name that it cites."""
+    names = some((name for _, name in references), 3)
+    where = some(dict.fromkeys(citing for citing, _ in references), 2)
+    return where, f"{counted(len(references), 'reference')} to sources that {what}: {names}"
 
 
 def _those(summaries: Sequence[Summary], test: Callable[[Summary], object]) -> str:

@@ -25,7 +25,7 @@ def survey(source: Source, name: str, found: Survey) -> None:
     found.findings += check_name(source, name, release, digest)
     summaries = _check_files(source, name, _entries(source, name, release), found.findings)
     found.findings += check_manifest(name, release, summaries)
-    found.findings += overview.reservations(summaries, {entry.sha256 for entry in release.files})
+    found.findings += overview.reservations(source, summaries, {entry.sha256 for entry in release.files})
     found.digest = f"sha256:{digest}"
     found.name = found.run_id = full_name(release, digest)
     overview.add_ungraded(source, summaries, found)

@@ -37,7 +37,7 @@ def survey(source: Source, name: str, found: Survey) -> None:
     _add_score(view, found)
     files = list({summary.name: summary for summary in summaries.values()}.values())
     findings += citations.unchecked(name)
-    findings += overview.reservations(files, set(citations.at_hand.values()))
+    findings += overview.reservations(source, files, set(citations.at_hand.values()))
     findings += [*view_rewards.remarks(view), note("geode-stated", name, _STATED)]
     found.facts = _facts(view, summaries, files)
     found.facts["details"] |= {
