@@ -26,6 +26,28 @@ def recognised(data):
     return atif.recognise(Source(MemoryTree(encoded({"x": data})), "x"))
 
 
+@pytest.mark.parametrize(
+    ("extra", "complete"),
+    [
+        ({"source_scope_complete": True, "source_replay_complete": True}, (True, True)),
+        ({"source_replay_complete": False}, (True, False)),
+        ({"source_replay_complete": "false"}, (True, False)),
+        ({"source_scope_complete": False, "source_replay_complete": True}, (False, False)),
+    ],
+)
+@pytest.mark.parametrize("in_subagent", [False, True])
+def test_a_file_that_admits_a_gap_is_not_complete(extra, complete, in_subagent):
+    root = trajectory(trajectory_id="inner", extra=extra)
+    found = surveyed(trajectory(subagent_trajectories=[root]) if in_subagent else root)
+    assert (found.facts["scope_complete"], found.facts["replay_complete"]) == complete
+    assert ("atif-source-incomplete" in codes(found, "note")) is not all(complete)
+
+
+def test_a_file_cannot_call_itself_complete():
+    found = surveyed(trajectory(agent(calls=["a"], results=[]), extra={"source_scope_complete": True}))
+    assert not found.facts["scope_complete"]
+
+
 @pytest.mark.parametrize("minor", range(9))
 def test_each_version_is_one_valid_ungraded_try(minor):
     found = surveyed(trajectory(version=f"ATIF-v1.{minor}"))

@@ -52,16 +52,15 @@ class Tally:
 
     def facts(self, *, all_attempts_here: bool = True) -> Facts:
         counts = self.counts
-        whole = (
-            all_attempts_here and counts["calls"] == counts["paired"] and not counts["unread_trajectories"]
-        )
+        gaps = counts["unread_trajectories"] + counts["not_source_scope_complete"]
+        whole = all_attempts_here and counts["calls"] == counts["paired"] and not gaps
         return Facts(
             events=counts["events"],
             model_calls=counts["model_calls"],
             tool_calls=counts["calls"],
             paired_calls=counts["paired"],
             scope_complete=whole,
-            replay_complete=whole and not counts["unread_media"],
+            replay_complete=whole and not counts["unread_media"] and not counts["not_source_replay_complete"],
         )
 
     def details(self) -> dict[str, int]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from ledger.core.errors import VerificationError
-from ledger.core.findings import Finding, failed, not_checked
+from ledger.core.findings import Finding, failed, not_checked, note
 from ledger.formats.atif import documents
 from ledger.formats.atif.documents import Document
 from ledger.formats.atif.records import SubagentRef, Turn
@@ -51,6 +51,7 @@ class Walk:
         self._open.add(document.place)
         self.findings += documents.check(document)
         self.counts.update(documents=1, steps=len(document.trajectory.steps))
+        self._heed_admissions(document)
         children = list(document.embedded())
         unvisited = {child.pointer: child for child in children}
         by_id = {child.trajectory.trajectory_id: child for child in children}
@@ -72,6 +73,15 @@ class Walk:
             yield from _delegated(child)
         yield from self._continuation(document)
         self._open.remove(document.place)
+
+    def _heed_admissions(self, document: Document) -> None:
+        """An exporter's word that its source was not whole. Its word to the contrary counts for nothing."""
+        extra = document.trajectory.extra or {}
+        for flag in ("source_scope_complete", "source_replay_complete"):
+            if extra.get(flag) not in (None, True):
+                self.counts[f"not_{flag}"] += 1
+                message = "the file says that it was made from a record that is not complete"
+                self.findings.append(note("atif-source-incomplete", document.at(f"extra/{flag}"), message))
 
     def _continuation(self, document: Document) -> _Visit:
         path, where = document.trajectory.continued_trajectory_ref, document.at("continued_trajectory_ref")
