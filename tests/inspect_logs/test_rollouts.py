@@ -31,6 +31,11 @@ def test_retries_are_attempts_errors_invalid_and_limits_valid(write):
     )
     counts = {"model_calls": 13, "tool_calls": 6, "paired_calls": 5, "input_tokens": 130, "output_tokens": 39}
     assert counts == counts_from_steps(found) == {name: found.facts[name] for name in counts}
+    assert not found.facts["scope_complete"]
+
+
+def test_a_retry_leaves_the_scope_complete_and_not_the_replay(write):
+    found = survey(write(log([sample("again", retries=1)])))
     assert (found.facts["scope_complete"], found.facts["replay_complete"]) == (True, False)
 
 

@@ -45,7 +45,8 @@ def _facts(log: Log, coverage: Coverage, headline: Headline, columns: list[Colum
     metered = any(count.metered_calls for count in counts) and not any(
         count.unmetered_calls for count in counts
     )
-    whole = bool(log.rows) and not coverage.absent and log.header.status != "started"
+    answered = all(count.tool_calls == count.paired_calls for count in counts)
+    whole = bool(log.rows) and not coverage.absent and log.header.status != "started" and answered
     return Facts(
         score_rule=headline.rule,
         events=sum(count.events for count in counts),
