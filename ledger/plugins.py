@@ -3,6 +3,7 @@
 from ledger.core.errors import rejected
 from ledger.core.findings import failed, not_checked, note
 from ledger.formats.foreign_json import parse as parse_json
+from ledger.formats.foreign_json import typed
 from ledger.formats.source import Source
 from ledger.formats.survey import (
     Answered,
@@ -34,4 +35,5 @@ __all__ = [
     "note",
     "parse_json",
     "rejected",
+    "typed",
 ]

@@ -1,0 +1,83 @@
+"""Reads the results of an invented harness: one JSON file, whose `mean` is over the graded answers."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+
+import ledger
+from ledger import plugins
+
+VERSION = 1
+
+
+@dataclass
+class Answer:
+    question: str
+    prompt: str
+    reply: str | None = None
+    points: float | None = None
+    error: str | None = None
+
+
+@dataclass
+class Results:
+    id: str
+    model: str
+    questions: list[str]
+    answers: list[Answer]
+    mean: float | None
+
+
+def recognise(source: plugins.Source) -> str | None:
+    return "quiz-results" if b'"quiz_results"' in source.head else None
+
+
+def survey(source: plugins.Source, found: plugins.Survey) -> None:
+    name = source.entry
+    assert name is not None
+    results = _read(source, name)
+    found.name, found.system, found.run_id = "quiz", results.model, results.id
+    found.tasks = [plugins.SourceTask(question) for question in results.questions]
+    tries = [_try(answer, f"{name}#/answers/{index}") for index, answer in enumerate(results.answers)]
+    found.rollouts = [
+        plugins.Rollout(answer.question, 0, (attempt,))
+        for answer, attempt in zip(results.answers, tries, strict=True)
+    ]
+    rewards = [Fraction(str(attempt.reward.value)) for attempt in tries if attempt.reward]
+    found.scoring = ledger.Scoring(unmeasured="exclude")
+    found.score = sum(rewards, Fraction()) / len(rewards) if rewards else None
+    found.findings += _check(results, found.score, name)
+
+
+def _read(source: plugins.Source, name: str) -> Results:
+    value = plugins.parse_json(source.read(source.require(name)), name, source.limits)
+    if not isinstance(value, dict) or value.get("quiz_results") != 1:
+        raise ledger.InputError(f"{name} is not version 1 of the quiz results")
+    return plugins.typed(value, Results, name)
+
+
+def _try(answer: Answer, place: str) -> plugins.Try:
+    steps = partial(_steps, answer)
+    if answer.error:
+        return plugins.Try("invalid", place, cause=answer.error, steps=steps)
+    if answer.points is None or not math.isfinite(answer.points):
+        return plugins.Try("valid", place, steps=steps)
+    return plugins.Try("valid", place, plugins.Reward(answer.points, f"{place}/points"), steps=steps)
+
+
+def _steps(answer: Answer) -> Iterator[plugins.Said]:
+    yield plugins.Said("user", answer.prompt)
+    if answer.reply is not None:
+        yield plugins.Said("assistant", answer.reply)
+
+
+def _check(results: Results, score: Fraction | None, name: str) -> Iterator[ledger.Finding]:
+    answered = sorted(answer.question for answer in results.answers)
+    if not answered or answered != sorted(results.questions) or len(set(answered)) < len(answered):
+        yield plugins.failed("quiz-answers", f"{name}#/answers", "each question needs exactly one answer")
+    stated, derived = results.mean, None if score is None else float(score)
+    if stated != derived and (stated is None or derived is None or not math.isclose(stated, derived)):
+        yield plugins.failed("quiz-mean", f"{name}#/mean", f"stated {stated}; the answers give {derived}")
+    yield plugins.note("quiz-stated", name, "the points are the grader's word")
