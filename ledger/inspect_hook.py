@@ -30,10 +30,10 @@ class _Settings(NamedTuple):
     folder: Path | None
 
 
-@hooks(name="seal", description=f"Seals each log with the key in {KEY_VARIABLE}.")
+@hooks(name="ledger-seal", description=f"Seals each log with the key in {KEY_VARIABLE}.")
 class Seal(Hooks):
     def __init__(self) -> None:
-        self._unsealed: dict[str, str] = {}
+        self._unsealed: list[str] = []
         """What to say about each log that has no bundle."""
 
     def enabled(self) -> bool:
@@ -47,19 +47,20 @@ class Seal(Hooks):
     async def on_run_end(self, data: RunEnd) -> None:
         """Say it again below the results, where a full-screen display no longer hides it."""
         while self._unsealed:
-            print(self._unsealed.popitem()[1], file=sys.stderr)
+            print(self._unsealed.pop(0), file=sys.stderr)
 
     def _seal(self, location: str) -> None:
-        cause: object = "an unexpected error"
         try:
             _import(_local_path(location))
-            cause = None
         except (ledger.LedgerError, OSError) as error:
-            cause = error
-        finally:
-            if cause is not None:
-                self._unsealed[location] = f"ledger: NOT SEALED: {location}: {cause}{_kept(location)}"
-                _logger.error("%s", self._unsealed[location])
+            self._give_up(location, str(error))
+        except BaseException as error:  # Inspect would go on after a warning that is easily missed.
+            self._give_up(location, repr(error))
+            raise
+
+    def _give_up(self, location: str, cause: str) -> None:
+        self._unsealed.append(f"ledger: NOT SEALED: {location}: {cause}{_kept(location)}")
+        _logger.error("%s", self._unsealed[-1])
 
 
 def _settings() -> _Settings | None:
