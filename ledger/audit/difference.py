@@ -21,6 +21,8 @@ _INCIDENTAL = {"seq", "time", "body", "attempt", "call"}
 
 
 class Change(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One difference. `before` and `after` are short descriptions, or digests."""
+
     kind: Literal["added", "removed", "changed"]
     where: str
     before: str | None = None

@@ -36,6 +36,8 @@ class Invocation(Record, frozen=True, tag_field="kind", tag="ledger.invocation/1
 
 
 class Executed(msgspec.Struct, frozen=True):
+    """How a command ended, and its receipt."""
+
     status: int
     """As a shell gives it: the command's own, 124 on a timeout, 127 if not found, 128 + N for a signal."""
     receipt: Signed

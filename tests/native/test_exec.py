@@ -1,0 +1,103 @@
+import hashlib
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import ledger
+from tests.native.helpers import inflated, pick, python, write
+
+EXEC = ["exec", "-o", "out.gcbundle", "--key", "me.key"]
+
+
+def receipt():
+    evidence = ledger.open("out.gcbundle", trust="me.pub", strict=True)
+    (attempt,) = evidence.attempts
+    return (
+        evidence.report.facts,
+        attempt,
+        {getattr(e.entry, "name", e.kind): e.body for e in attempt.events()},
+    )
+
+
+def test_a_receipt_holds_what_the_command_saw_and_did(cli, monkeypatch):
+    monkeypatch.setenv("LISTED", "shown")
+    monkeypatch.setenv("UNLISTED", "never-recorded")
+    write("in", {"a": b"1"})
+    script = r"printf 'out\377'; echo err >&2; echo $LISTED > made; exit 3"
+    options = ["--in", "in", "--out", "made", "--keep", "--env", "LISTED", "--env", "UNSET"]
+    status, text = cli(*EXEC, *options, "--", "sh", "-c", script, "--", "-o")
+    facts, _, bodies = receipt()
+    assert (status, text[:3], pick(facts, "score", "outcome")) == (3, "out", ("0", "exit status 3"))
+    assert pick(bodies, "stdout", "stderr", "outputs/made") == (b"out\xff", b"err\n", b"shown\n")
+    assert bodies["tool-call"]["arguments"] == ["sh", "-c", script, "--", "-o"]
+    assert bodies["tool-call"]["environment"] == {"LISTED": "shown", "UNSET": None}
+    assert bodies["before"]["inputs"] == [
+        {"path": "in/a", "digest": "sha256:" + hashlib.sha256(b"1").hexdigest(), "size": 1}
+    ]
+    assert (bodies["before"]["outputs"], bodies["after"]["outputs"][0]["size"]) == ([{"path": "made"}], 6)
+    assert b"never-recorded" not in inflated("out.gcbundle")
+
+
+def test_the_commit_and_the_state_of_the_tree_are_recorded():
+    git = [
+        "git",
+        "-C",
+        write("repo", {"a": b""}),
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.org",
+    ]
+    for arguments in (["init", "-q"], ["add", "a"], ["commit", "-qm", "a", "--no-gpg-sign"]):
+        subprocess.run([*git, *arguments], check=True)
+    commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    assert ledger.execute(["touch", "b"], "out.gcbundle", key="me.key", cwd="repo").status == 0
+    facts, _, bodies = receipt()
+    assert [bodies[when]["git"] for when in ("before", "after")] == [
+        {"commit": commit, "clean": c} for c in (True, False)
+    ]
+    assert facts["score"] == "1"
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "outcome"),
+    [(["no-such-program"], 127, "not-started"), (["sh", "-c", "kill -9 $$"], 137, "signal 9")],
+)
+def test_a_command_that_does_not_exit_leaves_a_receipt(cli, command, status, outcome):
+    assert (cli(*EXEC, "--", *command)[0], receipt()[0]["outcome"]) == (status, outcome)
+
+
+def test_a_command_is_not_run_if_its_receipt_could_not_be_written(cli):
+    for options in (["-o", "me.pub"], ["-o", "absent/x"], ["--key", "absent.key"]):
+        assert cli(*EXEC, *options, "--", "touch", "ran")[0] == 2
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("stop", ["timeout", "interrupt"])
+def test_output_is_live_and_stopping_ends_the_whole_group(stop):
+    os.mkfifo("held")
+    script = "(trap '' INT TERM; exec sleep 600) > held & echo started; wait"
+    start = "from ledger.protocols import processes as p; p._GRACE_SECONDS = 0.2; import ledger.__main__"
+    start = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); " + start
+    options = ["--timeout", "1" if stop == "timeout" else "600"]
+    with (
+        python("-c", start, *EXEC, *options, "--", "sh", "-c", script, stdout=subprocess.PIPE) as process,
+        open("held") as held,
+    ):
+        assert process.stdout.readline() == "started\n"
+        if stop == "interrupt":
+            process.send_signal(signal.SIGINT)
+        assert held.read() == ""  # It returns once the grandchild is dead.
+    _, attempt, bodies = receipt()
+    expected = (124, "valid", 0) if stop == "timeout" else (130, "aborted", None)
+    assert (process.returncode, attempt.status, attempt.reward, bodies["stdout"]) == (*expected, b"started\n")
+
+
+def test_a_process_that_is_left_behind_does_not_hold_up_the_receipt():
+    os.mkfifo("held")
+    assert ledger.execute(["sh", "-c", "cat held &"], "out.gcbundle", key="me.key").status == 0
+    Path("held").write_text("")
+    assert "output-cut" in receipt()[2]

@@ -1,0 +1,1 @@
+"""Generators of the files that the repository keeps: `make generate`."""
