@@ -1,0 +1,52 @@
+# Each target sets up what it needs, given Python 3.11 or later and make.
+PYTHON ?= python3
+VENV ?= .venv
+PEERS ?= .venv-peers
+# Harbor, one of the peers, needs Python 3.12 or later.
+PEER_PYTHON ?= $(shell sh tools/newer-python.sh)
+BIN = $(VENV)/bin
+PIP = -m pip install --quiet --disable-pip-version-check
+
+.PHONY: test demo lint bench peers generate lock
+
+test: $(VENV)/dev
+	$(BIN)/python -m pytest -q -n auto $(ARGS)
+
+demo: $(VENV)/run
+	$(BIN)/python examples/demo.py
+
+lint: $(VENV)/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/dev peers
+	$(BIN)/python $(PIP) -c requirements/dev.txt -r requirements/bench.txt
+	LEDGER_PEER_PYTHON=$(abspath $(PEERS))/bin/python $(BIN)/python -m benchmarks $(ARGS)
+
+# Inspect and Harbor themselves, for the tests that skip without LEDGER_PEER_PYTHON.
+peers: $(PEERS)/ready
+
+# The schemas, their examples and the conformance kit.
+generate: $(VENV)/dev
+	$(BIN)/python -m tools
+
+lock: $(VENV)/run
+	$(BIN)/python $(PIP) uv
+	$(BIN)/uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
+		pyproject.toml --group dev -o requirements/dev.txt
+
+$(VENV)/run: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python $(PIP) -c requirements/dev.txt -e .
+	touch $@
+
+$(VENV)/dev: $(VENV)/run requirements/dev.txt
+	$(BIN)/python $(PIP) -r requirements/dev.txt
+	touch $@
+
+$(PEERS)/ready: pyproject.toml requirements/peers.txt
+	$(or $(PEER_PYTHON),$(error the peers need Python 3.12 or later: set PEER_PYTHON)) -m venv $(PEERS)
+	$(PEERS)/bin/python $(PIP) -r requirements/peers.txt -e .
+	touch $@

@@ -1,0 +1,67 @@
+"""Record, seal and verify a run. Then doctor it twice: as an outsider, and as the one who holds the key."""
+
+import base64
+import contextlib
+import hashlib
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import ledger
+
+SUMS = {"add": (17, 25), "carry": (199, 1), "negative": (-8, 3), "zero": (0, 0)}
+
+
+def command(*arguments):
+    print("\n$ ledger", *arguments, flush=True)
+    subprocess.run([sys.executable, "-m", "ledger", *arguments], check=False)
+
+
+def record():
+    plan = ledger.Plan(name="sums", system="toy-agent@1", tasks=list(SUMS), trials=2, verifier="exact")
+    with ledger.Run.create("run", plan) as run:
+        for cell in run.pending():
+            a, b = SUMS[cell.task]
+            with run.attempt(cell) as attempt:
+                attempt.message("user", f"What is {a} + {b}?")
+                call = attempt.tool_call("add", {"a": abs(a), "b": abs(b)})  # The toy agent drops signs.
+                attempt.tool_result(call, answer := abs(a) + abs(b))
+                attempt.reward(answer == a + b)
+
+
+def replace(path, old, new):
+    Path(path).write_bytes(Path(path).read_bytes().replace(old, new))
+
+
+def sign_again(folder):
+    """Bind the receipt as it now is, under a signature that is perfectly valid."""
+    envelope = json.loads(Path(folder, "seal.json").read_bytes())
+    seal = json.loads(base64.b64decode(envelope["payload"]))
+    seal["run"]["receipt"] = "sha256:" + hashlib.sha256(Path(folder, "receipt.json").read_bytes()).hexdigest()
+    payload, kind = json.dumps(seal, separators=(",", ":")).encode(), envelope["payloadType"].encode()
+    signature = ledger.PrivateKey.load("me.key").sign(
+        b"DSSEv1 %d %b %d %b" % (len(kind), kind, len(payload), payload)
+    )
+    envelope["payload"] = base64.b64encode(payload).decode()
+    envelope["signatures"][0]["sig"] = base64.b64encode(signature).decode()
+    Path(folder, "seal.json").write_text(json.dumps(envelope, separators=(",", ":")))
+
+
+with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+    record()
+    command("keygen", "me")
+    command("seal", "run", "-o", "sums.gcbundle", "--key", "me.key")
+    command("verify", "sums.gcbundle", "--trust", "me.pub", "--score", "75%")
+
+    print("\nSomeone corrects the agent's wrong answers in a copy.")
+    ledger.extract("sums.gcbundle", "edited")
+    replace("edited/logs/shard-0.jsonl", b'"text":"11"', b'"text":"-5"')
+    command("verify", "edited", "--trust", "me.pub")
+
+    print("\nThe key's holder raises the score in a copy, and signs it again.")
+    ledger.extract("sums.gcbundle", "raised")
+    replace("raised/receipt.json", b'"score":"0.75"', b'"score":"1"')
+    sign_again("raised")
+    command("verify", "raised", "--trust", "me.pub")

@@ -1,0 +1,101 @@
+"""The manual is true: its examples run, its links lead somewhere, and it lists every finding code."""
+
+import ast
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.corpus import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "SPEC.md", *sorted(ROOT.glob("docs/*.md"))]
+RUN = [
+    "README.md",
+    "docs/recording.md",
+    "docs/verifying.md",
+    "docs/folders.md",
+    "docs/releasing.md",
+    "docs/exec.md",
+]
+STATUSES = {"failed": "failed", "rejected": "failed", "not_checked": "not-checked", "note": "note"}
+
+
+def environment(tmp_path):
+    command = tmp_path / "bin" / "ledger"
+    command.parent.mkdir()
+    command.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m ledger "$@"\n')
+    command.chmod(0o755)
+    path = os.pathsep.join([str(command.parent), os.path.dirname(sys.executable), os.environ["PATH"]])
+    return os.environ | {"PATH": path, "PYTHONPATH": str(ROOT)}
+
+
+def blocks(page):
+    return re.findall(r"^```(python|console)\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", RUN)
+def test_the_examples_of_a_page_run_in_order_and_print_what_it_shows(page, tmp_path):
+    """Pages go on from the README's run and key. In a console block, `...` stands for anything."""
+    options = {"cwd": tmp_path, "env": environment(tmp_path), "text": True}
+    options |= {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    assert blocks(page)
+    for language, code in [*(blocks("README.md")[:2] if page != "README.md" else []), *blocks(page)]:
+        if language == "python":
+            done = subprocess.run([sys.executable, "-c", code], **options)
+            assert done.returncode == 0, done.stdout
+            continue
+        for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", code, re.M):
+            done = subprocess.run(command, shell=True, **options)
+            assert done.returncode == ("FAIL" in shown or " diff " in command), done.stdout
+            assert re.match(".*".join(map(re.escape, shown.rstrip().split("..."))), done.stdout, re.S), (
+                done.stdout
+            )
+
+
+def test_the_demo_ends_with_the_doctored_copies_failing(tmp_path):
+    shown = subprocess.check_output(
+        [sys.executable, ROOT / "examples/demo.py"], env=environment(tmp_path), text=True
+    )
+    assert re.findall("^(VERIFIED|FAILED)", shown, re.M) == ["VERIFIED", "FAILED", "FAILED"]
+    assert "score-mismatch" in shown
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
+
+
+def test_the_codes_that_are_emitted_are_exactly_those_that_are_listed():
+    emitted = {
+        (node.args[0].value, STATUSES[node.func.id])
+        for path in ROOT.glob("ledger/**/*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in STATUSES
+        if isinstance(node.args[0], ast.Constant)
+    }
+    row = r"^\| `([a-z0-9-]+)` \| ((?:failed|not[- ]checked|note)[^|]*) \|"
+    listed = {
+        (code, status.replace(" ", "-"))
+        for page in PAGES
+        for code, statuses in re.findall(row, page.read_text(), re.M)
+        for status in re.findall("failed|not[- ]checked|note", statuses)
+    }
+    assert emitted == listed
+
+
+def test_the_sections_that_the_source_cites_exist():
+    cited = {
+        name
+        for path in ROOT.glob("ledger/**/*.py")
+        for name in re.findall(r'SPEC.md, "(.*?)"', path.read_text())
+    }
+    assert cited <= set(re.findall(r"^#+ (.*)", (ROOT / "SPEC.md").read_text(), re.M))
