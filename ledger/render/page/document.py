@@ -87,6 +87,8 @@ def _sections(
         yield section("cuts", "Left out of this page", (tag("p", cut, class_="cut") for cut in cuts))
     if board:
         yield from (grid_section(board), lineage_section(board))
+    elif report.verdict != "failed" and "planned" in report.facts:
+        yield section("outcomes", "Outcomes", tag("p", "This format has no grid or replay.", class_="quiet"))
     if view.files:
         yield files_section(view.files)
 

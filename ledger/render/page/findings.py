@@ -19,7 +19,7 @@ def finding_sections(report: Report) -> Iterator[Html]:
         stopped = tag("p", "A fault can stop the checks behind it, so there may be more.", class_="quiet")
         yield section("unchecked", "Not checked", stopped, unchecked)
         return
-    all_ran = tag("p", "Every check that applies to this evidence could run.", class_="quiet")
+    all_ran = tag("p", "Nothing: every check that applies to this evidence could run.", class_="quiet")
     yield section("unchecked", "Not checked", unchecked or all_ran)
     if notes := _listing(report.findings, "note"):
         yield section("notes", "Notes", notes)

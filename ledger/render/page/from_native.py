@@ -74,7 +74,7 @@ def _remarks(graded: Graded) -> Iterator[str]:
     if not record.ended:
         yield "its end is not recorded"
     if record.microseconds is not None:
-        yield f"{record.microseconds / MICROSECONDS:,.1f} s"
+        yield f"{record.microseconds / MICROSECONDS:,.3f} s"
 
 
 def _moments(attempt: RecordedAttempt, regraded: bool) -> Iterator[Moment]:

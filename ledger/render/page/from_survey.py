@@ -75,8 +75,6 @@ def _moment(step: Step, place: int, pairing: Pairing) -> Moment:
     return Moment("message", step.role, read) if isinstance(step, Said) else Moment("event", step.name, read)
 
 
-def _excerpt(content: object) -> Excerpt | None:
-    if content is None:
-        return None
+def _excerpt(content: object) -> Excerpt:
     encoding, data = encode_body(content)
     return excerpt_of(encoding, [data])

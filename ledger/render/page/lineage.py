@@ -32,7 +32,7 @@ def _row(slot: Slot) -> Html:
 def _chain(slot: Slot) -> Iterator[Html]:
     for attempt in slot.attempts:
         words = tag("bdi", wording.outcome(attempt))
-        standing = tag("b", " counts") if attempt.counts else None
+        standing = [" ", tag("b", "counts")] if attempt.counts else None
         yield tag("li", f"{attempt.number}. ", words, standing, class_="counts" if attempt.counts else None)
     if slot.attempts_cut:
         yield tag("li", f"{slot.attempts_cut:,} others cut", class_="cut")

@@ -8,7 +8,7 @@ from ledger.render import summary
 from ledger.render.page.markup import Html, clipped, section, tag
 
 _ORIGIN = ("signer", "publisher", "identity", "release", "source", "format")
-_LABELS = {"score": "Rule", "outcome": "Its outcome", "signer": "Signed by", "publisher": "Published by"}
+_LABELS = {"score": "Rule", "outcome": "Task outcome", "signer": "Signed by", "publisher": "Published by"}
 _ROW_CHARACTERS = 1_000
 
 

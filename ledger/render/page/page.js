@@ -97,15 +97,16 @@ function bodyParts(body) {
 }
 
 function brokenAtEscapes({ text, form }) {
-  return form === "json" ? text.replace(/\\./g, (escape) => (escape === "\\n" ? "\\n\n" : escape)) : text;
+  return form === "json" ? text.replace(/\\n"|\\./g, (escape) => (escape === "\\n" ? "\\n\n" : escape)) : text;
 }
 
 function card(step, remark) {
+  const kind = step.kind.replace("-", " ") + (step.error && step.kind === "tool-result" ? ", error" : "");
   const heading = element(
     "p",
     "label",
     element("span", "n", String(step.n)),
-    element("span", "kind", step.kind.replace("-", " ") + (step.error && step.kind === "tool-result" ? ", error" : "")),
+    element("span", "kind", kind),
     step.title && element("b", "", step.title),
     step.detail && element("span", "quiet", step.detail),
     remark && element("span", "quiet", remark),

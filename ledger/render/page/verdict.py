@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ledger.audit.report import Report
 from ledger.core.findings import counted
+from ledger.formats.native import PROOF
 from ledger.render import summary
 from ledger.render.page.markup import Html, clipped, tag
 
@@ -11,7 +12,7 @@ _MARKS = {"verified": "✓", "intact": "!", "failed": "✗"}
 _MEANINGS = {
     "verified": "No check failed, and the origin is the one that the maker of this page expected.",
     "intact": "No check failed, but the origin is not pinned: anyone could have made this evidence.",
-    "failed": "This evidence did not pass. Its score and its contents are not shown.",
+    "failed": "This evidence did not pass. Its contents are not shown, and no figure in a fault is a result.",
 }
 
 
@@ -52,5 +53,9 @@ def _caveats(report: Report) -> Iterator[Html]:
         yield tag("b", "Nobody has signed it.")
     if _only_stated(report):
         yield tag("b", "The score is only the signer's word.")
-    if unchecked := sum(finding.status == "not-checked" for finding in report.findings):
-        yield tag("b", f"{counted(unchecked, 'thing')} could not be checked.")
+    if report.format == PROOF:
+        yield tag("b", "It proves one event, and nothing else of the run.")
+    if withheld := report.facts.get("withheld"):
+        yield tag("b", f"The publisher withholds {counted(withheld, 'body or file', 'bodies or files')}.")
+    if any(finding.status == "not-checked" for finding in report.findings):
+        yield tag("b", "Not everything could be checked.")
