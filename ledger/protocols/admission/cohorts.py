@@ -1,0 +1,23 @@
+"""The cohort that a plan has by itself."""
+
+from ledger.core import records
+from ledger.core.digests import identity
+from ledger.protocols.admission.results import AttemptPolicy, Cohort
+from ledger.receipts.plan import Plan, task_set_digest
+
+
+def cohort_of(plan: Plan) -> Cohort:
+    """Its tasks, its scoring rule and its attempt policy. A suite and a claim narrow that further."""
+    return Cohort(
+        task_set=task_set_digest(plan.tasks),
+        scoring=identity(records.encode(plan.scoring)),
+        rank_by="score",
+        better=plan.scoring.better,
+        attempts=AttemptPolicy(
+            trials=plan.trials,
+            max_attempts=plan.max_attempts,
+            selection=plan.selection if plan.retry_valid else None,
+            max_seconds=None if plan.max_seconds is None else str(plan.max_seconds),
+            max_tokens=plan.max_tokens,
+        ),
+    )

@@ -1,0 +1,1 @@
+"""Measures of a run, statistics over them, and ranking."""
