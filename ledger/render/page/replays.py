@@ -43,8 +43,8 @@ class Replays:
             yield "The page was made without transcripts."
         elif self._budget is not None and self._shortened:
             yield (
-                f"{self._shortened:,} of {counted(self._attempts, 'transcript')} had to be shortened: together"
-                f" they may take {size(self._budget)}, and a long body shows only its start."
+                f"{self._shortened:,} of {counted(self._attempts, 'transcript')} had to be shortened:"
+                f" together they may take {size(self._budget)}, and a long body shows only its start."
                 " Each cut is marked where it falls."
             )
 
