@@ -1,0 +1,135 @@
+"""Leaderboards: one table for each exact cohort (docs/ranking.md). A rank describes; it tests nothing."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any, Protocol, TypeVar
+
+from msgspec.structs import replace
+
+from ledger.core import records
+from ledger.core.decimals import exact
+from ledger.core.digests import identity
+from ledger.core.records import Count, Label, Name, Positive, Record, Sha256
+from ledger.protocols.admission.results import Cohort, Reason, Result
+from ledger.protocols.analysis.rates import Summary, summarise
+
+
+class _Ordered(Protocol):
+    def __lt__(self, other: Any, /) -> bool: ...
+
+
+K = TypeVar("K", bound=_Ordered)
+
+
+class Row(Record, frozen=True, kw_only=True):
+    """One result. Only a ranked row has `rank` and `cohort_size`. What was not measured is null."""
+
+    rank: Positive | None = None
+    cohort_size: Positive | None = None
+    """How many results are ranked in the cohort."""
+    result: Sha256
+    submitter: Label
+    system: Name | None
+    reasons: tuple[Reason, ...]
+    summary: Summary
+    authority_excess: Count | None
+    context_tokens: Count | None
+    tool_calls: Count
+    repairs: Count
+    score: str | None
+    cost: dict[str, str]
+    """By currency, as the run recorded it."""
+    claimed_cost: dict[str, str]
+    """By currency, on the submitter's word."""
+    wall_seconds: str | None
+
+
+class Table(Record, frozen=True, kw_only=True):
+    identity: Sha256
+    """The cohort's identity."""
+    cohort: Cohort
+    ranked: tuple[Row, ...]
+    unranked: tuple[Row, ...]
+    invalid: tuple[Row, ...]
+
+
+def competition_ranks(keys: Sequence[K]) -> list[int]:
+    """The rank of each key, in the order given. The least is first, and equal keys share a rank: 1, 1, 3."""
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    ranks = [1] * len(keys)
+    for place in range(1, len(order)):
+        previous, index = order[place - 1], order[place]
+        ranks[index] = place + 1 if keys[previous] < keys[index] else ranks[previous]
+    return ranks
+
+
+def rank(results: Iterable[Result]) -> tuple[Table, ...]:
+    """The tables, by suite, track and identity. The order of `results` does not matter, nor do repeats."""
+    cohorts: dict[Cohort, list[Result]] = {}
+    for result in results:
+        cohorts.setdefault(result.cohort, []).append(result)
+    tables = [_table(cohort, members) for cohort, members in cohorts.items()]
+    return tuple(sorted(tables, key=_table_order))
+
+
+def identity_of(record: Result | Cohort) -> str:
+    return identity(records.encode(record))
+
+
+def _table_order(table: Table) -> tuple[bool, str, str, str]:
+    return table.cohort.suite is None, table.cohort.suite or "", table.cohort.track or "", table.identity
+
+
+def _table(cohort: Cohort, results: Iterable[Result]) -> Table:
+    distinct = {identity_of(result): result for result in results}
+    rows: dict[str, list[Row]] = {"ranked": [], "unranked": [], "invalid": []}
+    for digest, result in distinct.items():
+        rows[result.standing].append(_row(digest, result))
+    for listed in rows.values():
+        listed.sort(key=lambda row: (row.system or "", row.submitter, row.result))
+    return Table(
+        identity=identity_of(cohort),
+        cohort=cohort,
+        ranked=_with_ranks(cohort, rows["ranked"]),
+        unranked=tuple(rows["unranked"]),
+        invalid=tuple(rows["invalid"]),
+    )
+
+
+def _with_ranks(cohort: Cohort, rows: Sequence[Row]) -> tuple[Row, ...]:
+    ranks = competition_ranks([_key(cohort, row) for row in rows])
+    places = sorted(zip(ranks, rows, strict=True), key=lambda place: place[0])
+    return tuple(replace(row, rank=number, cohort_size=len(rows)) for number, row in places)
+
+
+def _key(cohort: Cohort, row: Row) -> tuple[tuple[bool, Fraction], ...]:
+    """Less is better. Solving more is better whichever way the rewards point."""
+    reward_sign = -1 if cohort.better == "higher" else 1
+    signed = (
+        (reward_sign, row.score) if cohort.rank_by == "score" else (-1, row.summary.solve_rate.value),
+        (reward_sign, row.summary.conditional_quality),
+        (1, row.authority_excess),
+        (1, row.context_tokens),
+        (1, row.tool_calls),
+        (1, row.repairs),
+    )
+    return tuple((value is None, sign * exact(value or 0)) for sign, value in signed)
+
+
+def _row(digest: str, result: Result) -> Row:
+    claim, measures = result.claim, result.measures
+    return Row(
+        result=digest,
+        submitter=result.submitter,
+        system=claim.system,
+        reasons=result.reasons,
+        summary=summarise(measures.families),
+        authority_excess=measures.authority_excess,
+        context_tokens=measures.context_tokens,
+        tool_calls=measures.tool_calls,
+        repairs=measures.repairs,
+        score=result.score,
+        cost=result.totals.cost,
+        claimed_cost={claim.currency: str(claim.cost)} if claim.currency and claim.cost is not None else {},
+        wall_seconds=result.totals.wall_seconds,
+    )

@@ -1,0 +1,90 @@
+"""Intervals and tests, in exact fractions (docs/ranking.md)."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from decimal import Context
+from fractions import Fraction
+from functools import lru_cache
+
+from ledger.core.errors import UsageError
+
+_Z = Fraction("1.959963984540054")  # The normal quantile of a two-sided 95% interval.
+_ROOT_DIGITS = 50
+
+
+def wilson(successes: Fraction | int, n: int) -> tuple[Fraction, Fraction]:
+    """The 95% score interval for `successes` among `n` independent units. A unit may succeed in part."""
+    if n < 1 or not 0 <= successes <= n:
+        raise UsageError(f"there is no interval for {successes} successes of {n}")
+    rate, pull = Fraction(successes, n), _Z * _Z / n
+    centre = (rate + pull / 2) / (1 + pull)
+    half_width = _Z * _root((rate * (1 - rate) + pull / 4) / n) / (1 + pull)
+    # At the ends the bound is exact, and the rounded root would miss it.
+    low = centre - half_width if successes > 0 else 0
+    high = centre + half_width if successes < n else 1
+    return Fraction(low), Fraction(high)
+
+
+def exact_paired_p(left_only: int, right_only: int) -> Fraction:
+    """McNemar's exact two-sided test, given the pairs in which one side alone succeeded."""
+    return sign_flip_p({1: left_only, -1: right_only})
+
+
+def sign_flip_p(differences: Mapping[int, int]) -> Fraction:
+    """The exact two-sided permutation test of paired differences, given how often each one occurs.
+
+    It is the chance that their sum is at least as far from zero when each takes its sign from a fair coin.
+    """
+    if any(count < 0 for count in differences.values()):
+        raise UsageError("a number of pairs cannot be negative")
+    sizes = Counter[int]()
+    gains = losses = 0
+    for difference, count in differences.items():
+        if difference and count:
+            sizes[abs(difference)] += count
+            gains += max(difference, 0) * count
+            losses += max(-difference, 0) * count
+    if gains == losses:
+        return Fraction(1)
+    return Fraction(2 * _subsets_up_to(min(gains, losses), tuple(sizes.items())), 2 ** sizes.total())
+
+
+def holm(p_values: Iterable[Fraction]) -> list[Fraction]:
+    """Holm's adjusted p-values, in the order given."""
+    given = list(p_values)
+    occurrences = Counter(given)
+    if not all(0 <= p <= 1 for p in occurrences):
+        raise UsageError("a p-value lies between 0 and 1")
+    adjusted: dict[Fraction, Fraction] = {}
+    highest, remaining = Fraction(0), len(given)
+    # The float only spares most of the exact comparisons: rounding never reverses an order.
+    for p in sorted(occurrences, key=lambda p: (float(p), p)):
+        adjusted[p] = highest = max(highest, min(p * remaining, Fraction(1)))
+        remaining -= occurrences[p]
+    return [adjusted[p] for p in given]
+
+
+@lru_cache(maxsize=1 << 14)
+def _subsets_up_to(most: int, sizes: tuple[tuple[int, int], ...]) -> int:
+    """How many subsets sum to at most `most`, of items given as (size, count).
+
+    Those that sum to n are the coefficient of x^n in P, the product of (1 + x^size)^count. Since x P' is the
+    sum of count * size * x^size * P / (1 + x^size), each coefficient follows from earlier ones.
+    """
+    ways = [1]
+    terms = [(size, size * count, [1]) for size, count in sizes if size <= most]
+    for n in range(1, most + 1):
+        total = 0
+        for size, weight, quotient in terms:
+            if size <= n:
+                total += weight * quotient[n - size]
+        here = total // n
+        ways.append(here)
+        for size, _, quotient in terms:
+            quotient.append(here - quotient[n - size] if size <= n else here)
+    return sum(ways)
+
+
+def _root(value: Fraction) -> Fraction:
+    context = Context(prec=_ROOT_DIGITS)
+    return Fraction(context.sqrt(context.divide(value.numerator, value.denominator)))
