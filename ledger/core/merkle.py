@@ -1,6 +1,6 @@
 """RFC 6962 Merkle trees: roots, inclusion proofs and consistency proofs. No I/O."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import sha256
 
 HASH_BYTES = 32
@@ -60,9 +60,19 @@ def root(leaves: Sequence[bytes]) -> bytes:
 
 def prove_inclusion(leaves: Sequence[bytes], index: int) -> list[bytes]:
     """The audit path of one leaf (RFC 6962, 2.1.1)."""
-    if not 0 <= index < len(leaves):
-        raise ValueError(f"a tree of {len(leaves)} leaves has no leaf {index}")
-    return [root(leaves[start:end]) for start, end in _siblings(index, len(leaves), to_leaf=True)[1]]
+    return inclusion_path(lambda start, end: root(leaves[start:end]), index, len(leaves))
+
+
+def inclusion_path(subtree_root: Callable[[int, int], bytes], index: int, size: int) -> list[bytes]:
+    """`prove_inclusion` for a tree that is stored elsewhere, and gives the root of a range of leaves."""
+    if not 0 <= index < size:
+        raise ValueError(f"a tree of {size} leaves has no leaf {index}")
+    return [subtree_root(start, end) for start, end in _siblings(index, size, to_leaf=True)[1]]
+
+
+def path_length(index: int, size: int) -> int:
+    """How many hashes the audit path of a leaf of the tree has."""
+    return len(_siblings(index, size, to_leaf=True)[1])
 
 
 def check_inclusion(leaf: bytes, index: int, size: int, proof: Sequence[bytes], tree_root: bytes) -> None:
@@ -80,11 +90,16 @@ def check_inclusion(leaf: bytes, index: int, size: int, proof: Sequence[bytes], 
 
 def prove_consistency(leaves: Sequence[bytes], old_size: int) -> list[bytes]:
     """The proof that the first `old_size` leaves are a prefix of the tree (RFC 6962, 2.1.2)."""
-    if not 0 < old_size <= len(leaves):
-        raise ValueError(f"no proof leads from {old_size} leaves to {len(leaves)}")
-    first, siblings = _siblings(old_size - 1, len(leaves), to_leaf=False)
+    return consistency_path(lambda start, end: root(leaves[start:end]), old_size, len(leaves))
+
+
+def consistency_path(subtree_root: Callable[[int, int], bytes], old_size: int, size: int) -> list[bytes]:
+    """`prove_consistency` for a tree that is stored elsewhere, and gives the root of a range of leaves."""
+    if not 0 < old_size <= size:
+        raise ValueError(f"no proof leads from {old_size} leaves to {size}")
+    first, siblings = _siblings(old_size - 1, size, to_leaf=False)
     ranges = [(first, old_size), *siblings] if first else siblings
-    return [root(leaves[start:end]) for start, end in ranges]
+    return [subtree_root(start, end) for start, end in ranges]
 
 
 def check_consistency(
