@@ -11,11 +11,16 @@ from ledger.core.keys import PublicKey
 from ledger.formats.contract import Examination
 
 if TYPE_CHECKING:
+    from ledger.core.notes import VerifierKey
+    from ledger.log.checkpoints import Witnesses
     from ledger.receipts.plan import Task
 
 
 class Expectations(msgspec.Struct, frozen=True, kw_only=True):
     trust: frozenset[PublicKey]
+    log_keys: "frozenset[VerifierKey]" = frozenset()
+    """Each is trusted for the log that it names, and for nothing else."""
+    witnesses: "Witnesses | None" = None
     min_signers: int
     digest: str | None
     score: str | None
@@ -25,11 +30,22 @@ class Expectations(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def pin_origin(self) -> bool:
-        return bool(self.trust or self.digest)
+        return bool(self.keys or self.digest)
+
+    @property
+    def keys(self) -> frozenset[PublicKey]:
+        """Every key that is trusted for something."""
+        return self.trust | {PublicKey(key.raw) for key in self.log_keys}
+
+    def trusted_for(self, found: Examination) -> frozenset[PublicKey]:
+        return self.trust | {PublicKey(key.raw) for key in self.log_keys if key.name == found.log_origin}
 
     def check(self, found: Examination) -> Iterator[Finding]:
-        if self.trust:
+        if self.keys:
             yield from self._check_signers(found)
+        if self.witnesses and found.log_origin is None:
+            message = "witnesses were required, and this evidence has no checkpoint for them to cosign"
+            yield failed("tlog-no-checkpoint", "witnesses", message)
         if self.trust and found.publishers and self.trust.isdisjoint(found.publishers):
             message = f"released by {some(key.id for key in found.publishers)}, and by no key that you trust"
             yield failed(
@@ -54,10 +70,17 @@ class Expectations(msgspec.Struct, frozen=True, kw_only=True):
             yield check_tasks(self.tasks, found.tasks() if found.tasks else None)
 
     def _check_signers(self, found: Examination) -> Iterator[Finding]:
-        trusted = len(self.trust.intersection(found.signers))
+        trusted = len(self.trusted_for(found).intersection(found.signers))
         if trusted >= self.min_signers:
             return
-        if not found.signers:
+        if not self.trusted_for(found):
+            actual = f"the log {found.log_origin}" if found.log_origin else "no log"
+            expected = some(sorted({key.name for key in self.log_keys}))
+            message = f"the keys given are for the log {expected}; the evidence is of {actual}"
+            yield failed("tlog-origin-mismatch", "origin", message)
+        elif found.log_origin and not found.signers:
+            yield failed("signer-untrusted", "signatures", "no key that you trust signed the checkpoint")
+        elif not found.signers:
             yield failed(
                 "signer-untrusted", "signatures", "a trusted key was given, and no valid signature is here"
             )

@@ -10,13 +10,14 @@ import msgspec
 
 from ledger.audit.expectations import Expectations
 from ledger.audit.report import Report, Verdict
+from ledger.audit.trust import TrustLike, WitnessLike, trusted_keys, witnesses_from
 from ledger.core.arguments import several
 from ledger.core.decimals import claimed_range
 from ledger.core.digests import parse_identity, require_identity
 from ledger.core.durable import StrPath
 from ledger.core.errors import InputError, UsageError, VerificationError, describe_os_error
 from ledger.core.findings import failures, note
-from ledger.core.keys import PublicKeyLike, as_public_key
+from ledger.core.keys import PublicKey
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.formats import readers
 from ledger.formats.contract import Examination, Reader, Subject
@@ -32,8 +33,10 @@ _ORDER = {"failed": 0, "not-checked": 1, "note": 2}
 def verify(
     path: StrPath,
     *,
-    trust: PublicKeyLike | Iterable[PublicKeyLike] = (),
+    trust: "TrustLike | Iterable[TrustLike]" = (),
     min_signers: int = 1,
+    witnesses: "WitnessLike | Iterable[WitnessLike]" = (),
+    quorum: int | None = None,
     expect: str | None = None,
     documents: StrPath | Iterable[StrPath] = (),
     strict: bool = False,
@@ -49,30 +52,36 @@ def verify(
     `trust` is met when `min_signers` of its keys signed. `expect` pins the identity. `documents` are
     folders of what the evidence cites. `strict` fails whatever could not be checked. `score` (such as
     "62%"), `plan` and `tasks` state what was claimed; the last two also take a file or a digest.
+    A log's checkpoint must be cosigned by `quorum` of the `witnesses`, by default all of them.
 
     Bad evidence gives a failed `Report`. `InputError` means that no verdict could be reached.
     """
-    expectations = expectations_from(trust, min_signers, expect, score, plan, tasks)
+    expectations = expectations_from(trust, min_signers, expect, score, plan, tasks, witnesses, quorum)
     subject = Subject(
         Path(path),
         documents=Documents(several(documents), limits),
         limits=limits,
         follow_links=follow_links,
         progress=progress,
+        trust=expectations.keys,
+        witnesses=expectations.witnesses,
     )
     return judge(os.fspath(path), examine(subject), expectations, strict=strict)
 
 
 def expectations_from(
-    trust: PublicKeyLike | Iterable[PublicKeyLike] = (),
+    trust: "TrustLike | Iterable[TrustLike]" = (),
     min_signers: int = 1,
     expect: str | None = None,
     score: str | None = None,
     plan: "Plan | StrPath | None" = None,
     tasks: "Iterable[str | Task] | StrPath | None" = None,
+    witnesses: "WitnessLike | Iterable[WitnessLike]" = (),
+    quorum: int | None = None,
 ) -> Expectations:
     """Read the caller's keys and claims, so that a mistake in them shows before any long work."""
-    keys = frozenset(map(as_public_key, several(trust)))
+    given = trusted_keys(trust)
+    keys = {key.raw for key in given}
     if not 1 <= min_signers <= max(len(keys), 1):
         raise UsageError(f"{min_signers} signers cannot be required of {len(keys)} distinct trusted keys")
     digest = None if expect is None else require_identity(expect)
@@ -87,7 +96,9 @@ def expectations_from(
         task_set = parse_identity(tasks) if isinstance(tasks, str) else None
         task_list = None if tasks is None or task_set else claims.task_list(tasks)
     return Expectations(
-        trust=keys,
+        trust=frozenset(key for key in given if isinstance(key, PublicKey)),
+        log_keys=frozenset(key for key in given if not isinstance(key, PublicKey)),
+        witnesses=witnesses_from(witnesses, quorum),
         min_signers=min_signers,
         digest=digest,
         score=score,
@@ -124,7 +135,7 @@ def judge(path: str, found: Examination, expectations: Expectations, *, strict: 
         verdict = "failed"
         findings = [finding for finding in findings if finding.code != "claim-matched"]
     elif verdict == "intact" and found.digest is not None:
-        how = "--trust with the signer's public key, or " if found.signers else ""
+        how = "--trust with the signer's public key, or " if found.signers or found.log_origin else ""
         hint = f"pass {how}--expect with an identity that you got elsewhere"
         findings.append(note("origin-unpinned", "origin", "anyone could have made this evidence", hint))
     return Report(
@@ -136,7 +147,7 @@ def judge(path: str, found: Examination, expectations: Expectations, *, strict: 
         findings=tuple(sorted(findings, key=lambda finding: _ORDER[finding.status])),
         signers=tuple(key.id for key in found.signers),
         trusted_signers=tuple(
-            sorted(key.id for key in expectations.trust & {*found.signers, *found.publishers})
+            sorted(key.id for key in expectations.trusted_for(found) & {*found.signers, *found.publishers})
         ),
         publishers=tuple(key.id for key in found.publishers),
     )

@@ -3,12 +3,16 @@
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from typing import TextIO, TypedDict
+from typing import TYPE_CHECKING, TextIO, TypedDict
 
+from ledger.audit.trust import trusted_keys, witness_keys
 from ledger.core.errors import InputError
-from ledger.core.keys import PassphraseNeeded, PrivateKey, PublicKey, as_public_key
+from ledger.core.keys import PassphraseNeeded, PrivateKey, PublicKey
 from ledger.core.limits import Limits
 from ledger.manifests.seal import Signed
+
+if TYPE_CHECKING:
+    from ledger.core.notes import VerifierKey
 
 PASSPHRASE_VARIABLE = "LEDGER_PASSPHRASE"
 
@@ -16,8 +20,10 @@ PASSPHRASE_VARIABLE = "LEDGER_PASSPHRASE"
 class Verification(TypedDict):
     """The keyword arguments that `verify` and `write_report` share."""
 
-    trust: list[PublicKey]
+    trust: "list[PublicKey | VerifierKey]"
     min_signers: int
+    witnesses: "list[VerifierKey]"
+    quorum: int | None
     expect: str | None
     documents: list[str]
     strict: bool
@@ -44,7 +50,11 @@ def add_json(parser: ArgumentParser) -> None:
 
 def add_origin(parser: ArgumentParser, *, quorum: bool = True) -> None:
     parser.add_argument(
-        "--trust", action="append", default=[], metavar="PUB", help="a public key file or id; may be repeated"
+        "--trust",
+        action="append",
+        default=[],
+        metavar="PUB",
+        help="a public key file or id, or a log's verifier key; may be repeated",
     )
     if quorum:
         parser.add_argument(
@@ -55,6 +65,16 @@ def add_origin(parser: ArgumentParser, *, quorum: bool = True) -> None:
 
 def add_verification(parser: ArgumentParser) -> None:
     add_origin(parser)
+    parser.add_argument(
+        "--witness",
+        action="append",
+        default=[],
+        metavar="VKEYS",
+        help="a witness's verifier key, or a file of them; may be repeated",
+    )
+    parser.add_argument(
+        "--quorum", type=int, metavar="N", help="how many witnesses must have cosigned (default: all)"
+    )
     parser.add_argument(
         "--with",
         action="append",
@@ -73,8 +93,10 @@ def add_verification(parser: ArgumentParser) -> None:
 
 def verification(arguments: Namespace) -> Verification:
     return Verification(
-        trust=[as_public_key(key) for key in arguments.trust],
+        trust=trusted_keys(arguments.trust),
         min_signers=arguments.min_signers,
+        witnesses=witness_keys(arguments.witness),
+        quorum=arguments.quorum,
         expect=arguments.expect,
         documents=arguments.documents,
         strict=arguments.strict,

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from ledger.core.durable import StrPath, already_exists, write_file
 from ledger.core.errors import InputError, UsageError, describe_os_error
 
-_MAX_KEY_FILE = 1 << 16
+_MAX_KEY_FILE = 1 << 18
 # What `keygen` writes (RFC 8410). Loading the general parser would be a fifth of a cold start.
 _USUAL_PEM = re.compile(
     rb"-----BEGIN PUBLIC KEY-----\nMCowBQYDK2VwAyEA([A-Za-z0-9+/]{43}=)\n-----END PUBLIC KEY-----"
@@ -54,7 +54,10 @@ class PublicKey(msgspec.Struct, frozen=True):
     @classmethod
     def load(cls, path: StrPath) -> "PublicKey":
         """Read a PEM or OpenSSH public key file."""
-        data = _read_key_file(path)
+        return cls.from_file_bytes(read_key_file(path), path)
+
+    @classmethod
+    def from_file_bytes(cls, data: bytes, path: StrPath) -> "PublicKey":
         usual = _USUAL_PEM.fullmatch(data)
         raw = binascii.a2b_base64(usual[1]) if usual else cls._parse(data, path)
         try:
@@ -119,7 +122,7 @@ class PrivateKey:
     @classmethod
     def load(cls, path: StrPath, passphrase: str | None = None) -> "PrivateKey":
         """Read a PEM or OpenSSH private key file. `passphrase` is used only if the file is encrypted."""
-        data = _read_key_file(path)
+        data = read_key_file(path)
         if b"PRIVATE KEY" not in data:
             raise InputError(f"{path} is not a private key", "give NAME.key; `ledger keygen NAME` makes one")
         try:
@@ -203,12 +206,15 @@ def keygen(name: StrPath, *, passphrase: str | None = None) -> PublicKey:
     return key.public_key
 
 
-def _read_key_file(path: StrPath) -> bytes:
+def read_key_file(path: StrPath) -> bytes:
     try:
         with open(path, "rb") as stream:
-            return stream.read(_MAX_KEY_FILE).removeprefix(b"\xef\xbb\xbf").strip()
+            data = stream.read(_MAX_KEY_FILE + 1)
     except OSError as error:
         raise InputError(f"cannot read the key {describe_os_error(error)}") from None
+    if len(data) > _MAX_KEY_FILE:
+        raise InputError(f"{path} is too large for a key file")
+    return data.removeprefix(b"\xef\xbb\xbf").strip()
 
 
 def _not_ed25519(path: StrPath) -> InputError:

@@ -68,6 +68,10 @@ class VerifierKey(msgspec.Struct, frozen=True):
         return sha256(self.name.encode() + bytes([0x0A, self.type]) + self.raw).digest()[:_ID_BYTES]
 
     @property
+    def is_cosigner(self) -> bool:
+        return self.type != ED25519
+
+    @property
     def text(self) -> str:
         return f"{self.name}+{self.id.hex()}+{to_base64(bytes([self.type]) + self.raw)}"
 

@@ -18,6 +18,7 @@ from ledger.manifests.folder import FolderTree
 from ledger.manifests.tree import Progress
 
 if TYPE_CHECKING:
+    from ledger.log.checkpoints import Witnesses
     from ledger.receipts.plan import Task
 
 _HEAD_BYTES = 1 << 16
@@ -34,13 +35,25 @@ class Subject:
         limits: Limits = DEFAULT_LIMITS,
         follow_links: bool = False,
         progress: Progress | None = None,
+        trust: Iterable[PublicKey] = (),
+        witnesses: "Witnesses | None" = None,
     ) -> None:
         self.path = path
         self.documents = documents or Documents((), limits)
         self.limits = limits
         self.follow_links = follow_links
         self.progress = progress
+        self.trust = tuple(sorted(trust, key=lambda key: key.raw))
+        """Keys to try on signatures that name none. Whether a signer counts is not the reader's to say."""
+        self._witnesses = witnesses
         self.is_folder = path.is_dir()
+
+    @property
+    def witnesses(self) -> "Witnesses":
+        """A reader that checks a checkpoint with these sets `Examination.log_origin`."""
+        from ledger.log.checkpoints import Witnesses
+
+        return self._witnesses or Witnesses()
 
     @cached_property
     def head(self) -> bytes:
@@ -82,6 +95,8 @@ class Examination(msgspec.Struct):
     """Keys whose signatures over `digest` are valid."""
     publishers: tuple[PublicKey, ...] = ()
     """Of a release: the keys over `digest`. `signers` are then those over the original that it names."""
+    log_origin: str | None = None
+    """Of a log: the origin of the checkpoint that `signers` signed, and that the witnesses were held to."""
     findings: list[Finding] = []
     facts: Facts = msgspec.field(default_factory=lambda: Facts())
     score: Fraction | None = None

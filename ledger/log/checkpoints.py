@@ -111,7 +111,7 @@ class Witnesses(msgspec.Struct, frozen=True):
 
     def __post_init__(self) -> None:
         for key in self.keys:
-            if key.type == notes.ED25519:
+            if not key.is_cosigner:
                 raise UsageError(f"{key.name} has a log's key, where a witness's (0x04 or 0x06) is needed")
         known = len(_by_witness(self.keys))
         if self.quorum is not None and (type(self.quorum) is not int or not 1 <= self.quorum <= known):

@@ -39,6 +39,11 @@ def verify_command(
 def _origin(expectations: Expectations) -> Iterator[str]:
     for key in sorted(key.id for key in expectations.trust):
         yield from ("--trust", key)
+    for key in sorted(key.text for key in expectations.log_keys):
+        yield f"--trust={key}"
+    if witnesses := expectations.witnesses:
+        yield from (f"--witness={key.text}" for key in witnesses.keys)
+        yield from ("--quorum", str(witnesses.quorum)) if witnesses.quorum else ()
     if expectations.min_signers > 1:
         yield from ("--min-signers", str(expectations.min_signers))
     if expectations.digest:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ledger.audit.report import Report
+from ledger.audit.trust import TrustLike, WitnessLike
 from ledger.audit.verification import expectations_from
 from ledger.core.arguments import several
 from ledger.core.durable import StrPath, new_file
 from ledger.core.errors import InputError, UsageError, describe_os_error
-from ledger.core.keys import PublicKeyLike
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.formats.contract import Subject
 from ledger.formats.documents import Documents
@@ -31,8 +31,10 @@ def write_report(
     path: StrPath,
     output: StrPath,
     *,
-    trust: PublicKeyLike | Iterable[PublicKeyLike] = (),
+    trust: "TrustLike | Iterable[TrustLike]" = (),
     min_signers: int = 1,
+    witnesses: "WitnessLike | Iterable[WitnessLike]" = (),
+    quorum: int | None = None,
     expect: str | None = None,
     documents: StrPath | Iterable[StrPath] = (),
     strict: bool = False,
@@ -55,7 +57,7 @@ def write_report(
     if type(transcript_bytes) is not int or transcript_bytes < 1:
         raise UsageError(f"the room for transcripts must be a positive integer, not {transcript_bytes!r}")
     expectations, offered = (
-        expectations_from(trust, min_signers, expect, score, plan, tasks),
+        expectations_from(trust, min_signers, expect, score, plan, tasks, witnesses, quorum),
         several(documents),
     )
     subject = Subject(
@@ -64,6 +66,8 @@ def write_report(
         limits=limits,
         follow_links=follow_links,
         progress=progress,
+        trust=expectations.keys,
+        witnesses=expectations.witnesses,
     )
     _require_outside(subject, Path(output))
     command = verify_command(subject, expectations, offered, tasks, strict)
