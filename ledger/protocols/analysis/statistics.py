@@ -46,7 +46,7 @@ def sign_flip_p(differences: Mapping[int, int]) -> Fraction:
             losses += max(-difference, 0) * count
     if gains == losses:
         return Fraction(1)
-    return Fraction(2 * _subsets_up_to(min(gains, losses), tuple(sizes.items())), 2 ** sizes.total())
+    return Fraction(2 * _subsets_up_to(min(gains, losses), tuple(sorted(sizes.items()))), 2 ** sizes.total())
 
 
 def holm(p_values: Iterable[Fraction]) -> list[Fraction]:

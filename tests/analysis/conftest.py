@@ -1,0 +1,3 @@
+from tests.native.conftest import cli, here
+
+__all__ = ["cli", "here"]
