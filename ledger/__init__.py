@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ledger.audit.comparing import Comparison, compare
     from ledger.audit.cosigning import sign
     from ledger.audit.difference import Change, diff
     from ledger.audit.evidence import Evidence, open
@@ -43,6 +44,7 @@ __all__ = [
     "Call",
     "Cell",
     "Change",
+    "Comparison",
     "Component",
     "Event",
     "Evidence",
@@ -67,6 +69,7 @@ __all__ = [
     "Task",
     "UsageError",
     "VerificationError",
+    "compare",
     "diff",
     "execute",
     "export",
@@ -85,6 +88,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "audit.comparing": ("Comparison", "compare"),
     "audit.cosigning": ("sign",),
     "audit.difference": ("Change", "diff"),
     "audit.evidence": ("Evidence", "open"),

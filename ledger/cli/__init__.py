@@ -29,6 +29,7 @@ _COMMANDS = {
     "show": "list a bundle's attempts or files, or print a transcript",
     "extract": "verify a bundle, and unpack it",
     "diff": "compare two runs, or two sets of files",
+    "compare": "test which of several runs solve more, where the data support an order",
     "sign": "add a signature to sealed evidence",
 }
 

@@ -6,7 +6,7 @@ from typing import cast
 
 from ledger.formats.contract import Reader
 
-_BUILT_IN = ("native", "genesisbench", "tlog", "in_toto", "harnesses")
+_BUILT_IN = ("native", "genesisbench", "tlog", "genesis_analysis", "in_toto", "harnesses")
 
 
 def readers() -> Iterator[Reader]:
