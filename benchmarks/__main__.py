@@ -131,8 +131,19 @@ def secrets() -> Iterator[str]:
     yield bound(f"scan {size:.0f} MB of transcripts for secrets", f"{rate:.0f} MB/s", "50 MB/s", rate >= 50)
 
 
+def registry() -> Iterator[str]:
+    run(program("fill_registry", 10_000))
+    whole, tenth = race(verify("board"), verify("tenth"), rounds=1)
+    run(program("time_admissions"))
+    early, late = map(float, Path("times").read_text().split())
+    value = f"{late / early:.2f}x the time of the 100th; {1 / late:.0f} a second"
+    yield bound("the 10,000th admission", value, "at most 1.5x", late / early <= 1.5)
+    yield f"| audit a registry of 10,000 results | {whole.seconds:.1f} s, {whole.megabytes:.0f} MB | | | | |"
+    yield growth("audit a registry", tenth, whole)
+
+
 def main(names: list[str]) -> None:
-    benchmarks = [bundles, small_files, large_files, events, cold_start, inspect_log, secrets]
+    benchmarks = [bundles, small_files, large_files, events, cold_start, inspect_log, secrets, registry]
     if unknown := set(names) - {benchmark.__name__ for benchmark in benchmarks}:
         sys.exit(f"no such benchmark: {', '.join(sorted(unknown))}")
     os.environ["PYTHONPATH"] = str(Path(__file__).resolve().parent.parent)

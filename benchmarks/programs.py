@@ -110,6 +110,18 @@ def scan(folder: str) -> None:
             scanner.scan_file(stream)
 
 
+def fill_registry(count: str) -> None:
+    from benchmarks import registry
+
+    registry.fill(int(count))
+
+
+def time_admissions() -> None:
+    from benchmarks import registry
+
+    registry.time_admissions()
+
+
 def make(name: str, *arguments: str) -> None:
     from pathlib import Path
 

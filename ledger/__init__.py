@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ledger.audit.admission import admission
     from ledger.audit.comparing import Comparison, compare
     from ledger.audit.cosigning import sign
     from ledger.audit.difference import Change, diff
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from ledger.audit.proving import prove
     from ledger.audit.releasing import release
     from ledger.audit.report import Report
+    from ledger.audit.submitting import Sent, register, submit
     from ledger.audit.verification import verify
     from ledger.bundle.packing import pack
     from ledger.core.errors import InputError, LedgerError, LimitError, UsageError, VerificationError
@@ -27,7 +29,13 @@ if TYPE_CHECKING:
     from ledger.core.records import Extension
     from ledger.manifests.seal import Signed
     from ledger.manifests.signing import manifest
+    from ledger.protocols.admission.decisions import Decision
+    from ledger.protocols.admission.history import Ticket
+    from ledger.protocols.admission.policy import Policy, Suite, Track
+    from ledger.protocols.admission.policy_file import load_policy
+    from ledger.protocols.admission.results import Claim, Result
     from ledger.protocols.execution import Executed, execute
+    from ledger.protocols.rescoring import ExactMatch
     from ledger.receipts.attempt import Attempt, Call
     from ledger.receipts.grading import Grading
     from ledger.receipts.plan import Cell, Plan, System, Task
@@ -35,6 +43,7 @@ if TYPE_CHECKING:
     from ledger.receipts.run import Run
     from ledger.receipts.scoring import Component, Scoring
     from ledger.receipts.sealing import seal
+    from ledger.registry.operating import Registry
     from ledger.render.page.writing import write_report
 
 __version__ = "0.1.0"
@@ -44,10 +53,13 @@ __all__ = [
     "Call",
     "Cell",
     "Change",
+    "Claim",
     "Comparison",
     "Component",
+    "Decision",
     "Event",
     "Evidence",
+    "ExactMatch",
     "Executed",
     "Extension",
     "Finding",
@@ -57,18 +69,26 @@ __all__ = [
     "LimitError",
     "Limits",
     "Plan",
+    "Policy",
     "PrivateKey",
     "PublicKey",
     "RecordedAttempt",
+    "Registry",
     "Report",
+    "Result",
     "Run",
     "Scoring",
+    "Sent",
     "Signed",
     "Signer",
+    "Suite",
     "System",
     "Task",
+    "Ticket",
+    "Track",
     "UsageError",
     "VerificationError",
+    "admission",
     "compare",
     "diff",
     "execute",
@@ -76,18 +96,22 @@ __all__ = [
     "extract",
     "import_run",
     "keygen",
+    "load_policy",
     "manifest",
     "open",
     "pack",
     "prove",
+    "register",
     "release",
     "seal",
     "sign",
+    "submit",
     "verify",
     "write_report",
 ]
 
 _HOMES = {
+    "audit.admission": ("admission",),
     "audit.comparing": ("Comparison", "compare"),
     "audit.cosigning": ("sign",),
     "audit.difference": ("Change", "diff"),
@@ -98,6 +122,7 @@ _HOMES = {
     "audit.proving": ("prove",),
     "audit.releasing": ("release",),
     "audit.report": ("Report",),
+    "audit.submitting": ("Sent", "register", "submit"),
     "audit.verification": ("verify",),
     "bundle.packing": ("pack",),
     "core.errors": ("InputError", "LedgerError", "LimitError", "UsageError", "VerificationError"),
@@ -107,7 +132,13 @@ _HOMES = {
     "core.records": ("Extension",),
     "manifests.seal": ("Signed",),
     "manifests.signing": ("manifest",),
+    "protocols.admission.decisions": ("Decision",),
+    "protocols.admission.history": ("Ticket",),
+    "protocols.admission.policy": ("Policy", "Suite", "Track"),
+    "protocols.admission.policy_file": ("load_policy",),
+    "protocols.admission.results": ("Claim", "Result"),
     "protocols.execution": ("Executed", "execute"),
+    "protocols.rescoring": ("ExactMatch",),
     "receipts.attempt": ("Attempt", "Call"),
     "receipts.grading": ("Grading",),
     "receipts.plan": ("Cell", "Plan", "System", "Task"),
@@ -115,6 +146,7 @@ _HOMES = {
     "receipts.run": ("Run",),
     "receipts.scoring": ("Component", "Scoring"),
     "receipts.sealing": ("seal",),
+    "registry.operating": ("Registry",),
     "render.page.writing": ("write_report",),
 }
 

@@ -18,6 +18,7 @@ RUN = [
     "docs/folders.md",
     "docs/releasing.md",
     "docs/exec.md",
+    "docs/registry.md",
 ]
 STATUSES = {"failed": "failed", "rejected": "failed", "not_checked": "not-checked", "note": "note"}
 

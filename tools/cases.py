@@ -184,6 +184,8 @@ case(
 )
 case("usage-partial", run, edit("model", input_tokens=None), says="usage-partial")
 case("other-model", run, edit("model", served="m-small"), says="model-substituted")
+late_retry = insert("verdict", e("model-call", attempt="a", retries=9))
+case("retry-after-verdict", run, both(system(max_retries=0), late_retry), says="call-irregular")
 case("extension", run, planned(ext=extension()), says="extension-unknown")
 
 # The container

@@ -2,15 +2,23 @@
 
 import base64
 import json
+import tempfile
+from pathlib import Path
 from typing import get_args
 
 import msgspec
 
+import ledger
 from ledger.core import dsse
+from ledger.core.records import encode
 from ledger.log.lines import Line
 from ledger.manifests.inventory import Inventory
 from ledger.manifests.release import Release
 from ledger.manifests.seal import FolderManifest, Seal
+from ledger.protocols.admission import history
+from ledger.protocols.admission.policy import Policy
+from ledger.protocols.admission.requests import Registration, Submission, sign_request
+from ledger.protocols.admission.results import Result
 from ledger.protocols.execution import Invocation
 from ledger.protocols.surroundings import Snapshot
 from ledger.receipts.entries import AnyEntry, kind_of
@@ -33,6 +41,16 @@ TYPES = {
     "manifests/folder-manifest": FolderManifest,
     "manifests/release": Release,
     "manifests/proof": Proof,
+    "manifests/policy": Policy,
+    "manifests/policy-change": history.PolicyChange,
+    "manifests/submission": Submission,
+    "manifests/registration": Registration,
+    "manifests/result": Result,
+    "manifests/registry.policy": history.PolicyEntry,
+    "manifests/registry.ticket": history.Ticket,
+    "manifests/registry.admission": history.Admitted,
+    "manifests/registry.refusal": history.Refused,
+    "manifests/registry.withdrawal": history.Withdrawn,
 }
 
 
@@ -86,6 +104,7 @@ def examples():
         },
         "manifests/release": _payload(cases.release().members()["release.json"]),
         "manifests/proof": _proof(draft),
+        **{f"manifests/{name}": json.loads(encode(record)) for name, record in _of_a_registry(draft).items()},
     }
 
 
@@ -94,15 +113,62 @@ def _payload(envelope):
 
 
 def _proof(draft):
-    import tempfile
-    from pathlib import Path
-
-    import ledger
-
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "run.gcbundle").write_bytes(draft.bundle())
         ledger.prove(Path(folder, "run.gcbundle"), Path(folder, "proof.json"), task="a")
         return json.loads(Path(folder, "proof.json").read_bytes())
+
+
+def _of_a_registry(draft):
+    """Deflate's bytes vary between libraries, so the digest and size of the bundle's file are stand-ins."""
+    suite = ledger.Suite(tasks=["a", "b"], max_attempts=2)
+    keys = {"operators": (forge.key_id("operator"),), "submitters": {"team": (forge.key_id("signer"),)}}
+    policy = Policy(name="example.org/board", suites={"kit": suite}, **keys)
+    time, nonce, data = "2026-01-01T00:00:00Z", "0" * 32, draft.bundle()
+    change = history.PolicyChange(policy.digest, 0, forge.sha(b""), nonce)
+    operator, signer = (ledger.PrivateKey(forge.seed(name)) for name in ("operator", "signer"))
+    first = history.PolicyEntry(
+        time=time, change=dsse.sign(history.POLICY_CHANGE_TYPE, encode(change), [operator])
+    )
+    registry, bundle = (
+        forge.sha(encode(first)),
+        forge.sha(forge.canonical(_payload(draft.members()["seal.json"]))),
+    )
+    sent = Submission(
+        registry=registry, bundle=bundle, file=forge.sha(data), size=len(data), claim=ledger.Claim()
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "run").write_bytes(data)
+        result = ledger.admission(sign_request(sent, signer), Path(folder, "run"), policy, registry=registry)
+    sent = msgspec.structs.replace(sent, file=forge.sha(b"the file"), size=1000)
+    submission = forge.sha(sign_request(sent, signer))
+    result = msgspec.structs.replace(result, file=sent.file, submission=submission)
+    asked = Registration(registry=registry, plan=result.plan, label="kit")
+    ticket = history.Ticket(
+        time=time,
+        registration=forge.sha(sign_request(asked, signer)),
+        submitter="team",
+        plan=result.plan,
+        nonce=nonce,
+    )
+    kept, refused = (
+        forge.sha(encode(result)),
+        {"ticket": forge.sha(encode(ticket)), "codes": ("suite-mismatch",)},
+    )
+    return {
+        "policy": policy,
+        "policy-change": change,
+        "submission": sent,
+        "registration": asked,
+        "result": result,
+        "registry.policy": first,
+        "registry.ticket": ticket,
+        "registry.admission": history.Admitted(
+            time=time, submission=submission, result=kept, run_ids=result.run_ids
+        ),
+        "registry.refusal": history.Refused(time=time, submission=submission, **refused),
+        "registry.withdrawal": history.Withdrawn(time=time, result=kept, reason="the tasks had leaked"),
+    }
 
 
 def files():

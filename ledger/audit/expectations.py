@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ledger.core.decimals import claimed_range
-from ledger.core.findings import Finding, counted, failed, note, some
+from ledger.core.findings import Finding, counted, failed, failures, note, some
 from ledger.core.keys import PublicKey
 from ledger.formats.contract import Examination
 
@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from ledger.core.notes import VerifierKey
     from ledger.log.checkpoints import Witnesses
     from ledger.receipts.plan import Task
+
+
+PART_OF = "part-of:"
+"""Before a bundle's identity, it pins a proof that is cut from that bundle."""
 
 
 class Expectations(msgspec.Struct, frozen=True, kw_only=True):
@@ -51,14 +55,17 @@ class Expectations(msgspec.Struct, frozen=True, kw_only=True):
             yield failed(
                 "publisher-untrusted", "signatures", message, "a release needs --trust for both keys"
             )
-        if self.digest and self.digest != found.digest:
+        part_of = found.facts.get("part_of")
+        if self.digest and self.digest not in (found.digest, part_of and PART_OF + part_of):
             actual = found.digest or "no identity, since nothing valid seals it"
             if self.digest == found.facts.get("original"):
                 actual += ": it is a release of the expected bundle, and anyone can make one"
+            elif self.digest == part_of:
+                actual += f": it is only a proof of one event; to accept that, expect {PART_OF}{part_of}"
             yield failed(
                 "identity-mismatch", "identity", f"expected {self.digest}; the evidence has {actual}"
             )
-        if self.score is not None:
+        if self.score is not None and not failures(found.findings):  # Faulty evidence has no score to tell.
             yield _check_score(self.score, found)
         if self.plan:
             yield _check_digest("plan", self.plan, found.facts.get("plan"))

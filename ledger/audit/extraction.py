@@ -34,9 +34,9 @@ def extract(
 ) -> Report:
     """Verify a bundle, and write it to the new folder `output`. Raises `VerificationError` if it fails.
 
-    Packed files come out under their own names, with a manifest; a run or a release comes out as a sealed
-    folder. Either verifies under the bundle's identity. With `artifacts`, only a run's artifacts are written,
-    as `TASK/trial-N/attempt-N/NAME` and, for those of the whole run, `@run/NAME`.
+    Packed files come out under their own names, with a manifest. A run, a release, or files that hold a
+    manifest already, come out as a sealed folder. Either verifies under the bundle's identity. With
+    `artifacts`, only a run's artifacts are written, as `TASK/trial-N/attempt-N/NAME` and `@run/NAME`.
     """
     require_free(Path(output))
     with (
@@ -53,7 +53,11 @@ def extract(
     ):
         if artifacts:
             _write(folder, _artifacts(evidence))
-        elif evidence.plan is None and evidence._contents.release is None:
+        elif (
+            evidence.plan is None
+            and evidence._contents.release is None
+            and layout.MANIFEST not in evidence.files
+        ):
             _write(folder, _files(evidence))
         else:
             tree = evidence._contents.tree
@@ -67,8 +71,7 @@ def _files(evidence: Evidence) -> Iterator[tuple[str, Iterable[Chunk]]]:
     contents = evidence._contents
     assert contents.inventory is not None
     assert contents.envelope is not None
-    if layout.MANIFEST not in evidence.files:
-        yield layout.MANIFEST, [records.encode(FolderManifest(contents.inventory, contents.envelope))]
+    yield layout.MANIFEST, [records.encode(FolderManifest(contents.inventory, contents.envelope))]
     for name in evidence.files:
         yield name, evidence.chunks(name)
 

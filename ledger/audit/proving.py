@@ -8,6 +8,7 @@ from ledger.audit import evidence as opening
 from ledger.audit.evidence import Evidence
 from ledger.checks.proofs import context_kinds
 from ledger.core import merkle, records
+from ledger.core.digests import identity
 from ledger.core.durable import StrPath, write_file
 from ledger.core.errors import InputError, UsageError
 from ledger.core.findings import Finding, note
@@ -43,7 +44,7 @@ def prove(
     """Write a proof of one rollout's verdict, or of its `artifact`, or of its `event` with that number.
 
     Without `task`, `artifact` is one of the run as a whole. `body=False` leaves the content out. No key is
-    needed: the proof carries the bundle's seal, and has its identity.
+    needed: the proof carries the bundle's seal.
     """
     with opening.open(path, allow_unpinned=True, limits=limits, progress=progress) as evidence:
         contents = evidence._contents
@@ -72,8 +73,8 @@ def prove(
                     note("body-apart", where, "too large to include", "verify the proof --with the file")
                 )
         notes += _warnings(proof, contents.tree, where)
-    write_file(output, records.encode(proof))
-    return Signed.of(output, proof.seal, notes)
+    write_file(output, data := records.encode(proof))
+    return msgspec.structs.replace(Signed.of(output, proof.seal, notes), digest=identity(data))
 
 
 def _locate(

@@ -9,6 +9,7 @@ from ledger.audit.report import Report
 from ledger.bundle.writing import Part, write_bundle
 from ledger.core import dsse, records
 from ledger.core.arguments import several
+from ledger.core.clock import utc_text
 from ledger.core.digests import identity, require_identity
 from ledger.core.durable import StrPath, new_file, require_writable, scratch_beside
 from ledger.core.errors import InputError, UsageError, VerificationError
@@ -25,7 +26,15 @@ from ledger.manifests.tree import Progress, file_chunks
 from ledger.protocols.editing import Edits
 from ledger.protocols.withholding import Selection
 from ledger.receipts.entries import AnyEntry
-from ledger.receipts.exposure import Content, Exposure, scan_content, scan_log, scan_record, secret_findings
+from ledger.receipts.exposure import (
+    Content,
+    Exposure,
+    scan_content,
+    scan_log,
+    scan_record,
+    secret_findings,
+    values_of,
+)
 from ledger.scanning.scanner import Scanner
 
 DEFAULT_METHOD = "an automatic scan for secrets"
@@ -61,9 +70,9 @@ def release(
     stays is scanned for secrets, and for the values in `secrets`. A hit raises `VerificationError`, unless
     `redact` is set or its fingerprint is in `allow`.
     """
-    signers, scanner = as_signers(key), Scanner(several(secrets), allow, limits)
-    moment = (reviewed_at or datetime.datetime.now(datetime.UTC)).astimezone(datetime.UTC)
-    review = Review(reviewer, moment.strftime("%Y-%m-%dT%H:%M:%SZ"), method)
+    named, allowed = several(secrets), several(allow)
+    signers, scanner = as_signers(key), Scanner(named, allowed, limits)
+    review = Review(reviewer, utc_text(reviewed_at), method)
     earlier = None if supersedes is None else require_identity(supersedes)
     if not isinstance(reason, str) or not 0 < len(reason) <= 8192:
         raise UsageError("a reason is text of 1 to 8,192 characters")
@@ -84,7 +93,11 @@ def release(
     ):
         contents, edits = evidence._contents, Edits(evidence._contents.tree, scratch)
         seal = _original_seal(contents, evidence.report)
+        # A password that is known by its name in one place, withheld or not, may stand bare in another.
+        seen = values_of(contents.tree, _exposures(contents, Selection(), edits, scanner))
+        scanner = Scanner([*named, *sorted(seen)], allowed, limits) if seen else scanner
         _edit(_exposures(contents, selection, edits, scanner), edits, scanner, redact=redact)
+        selection.require_all_used()
         record = edits.record(identity(seal.payload), review, earlier)
         own_words = records.encode([review, reason, seal.payload.decode()])
         _edit(scan_record(scanner, layout.RELEASE, own_words), edits, scanner, redact=False)
@@ -94,7 +107,7 @@ def release(
             Part.of(layout.RELEASE, records.encode(envelope)),
         ]
         _write(scratch / "release", output, [*parts, *_kept(contents, edits), *edits.copies()], limits)
-        notes = [*selection.unused(), *_warnings(contents, evidence.report, record, edits, selection)]
+        notes = [*_warnings(contents, evidence.report, record, edits, selection)]
     return Signed.of(output, envelope, notes)
 
 

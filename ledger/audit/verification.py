@@ -2,13 +2,14 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import msgspec
 
-from ledger.audit.expectations import Expectations
+from ledger.audit.expectations import PART_OF, Expectations
 from ledger.audit.report import Report, Verdict
 from ledger.audit.trust import TrustLike, WitnessLike, trusted_keys, witnesses_from
 from ledger.core.arguments import several
@@ -16,7 +17,7 @@ from ledger.core.decimals import claimed_range
 from ledger.core.digests import parse_identity, require_identity
 from ledger.core.durable import StrPath
 from ledger.core.errors import InputError, UsageError, VerificationError, describe_os_error
-from ledger.core.findings import failures, note
+from ledger.core.findings import Finding, failed, failures, note
 from ledger.core.keys import PublicKey
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.formats import readers
@@ -25,8 +26,10 @@ from ledger.formats.documents import Documents
 from ledger.manifests.tree import Progress
 
 if TYPE_CHECKING:
+    from ledger.protocols.rescoring import Rescorer
     from ledger.receipts.plan import Plan, Task
 
+_OF_REGISTRIES = ("ledger.audit.registries",)
 _ORDER = {"failed": 0, "not-checked": 1, "note": 2}
 
 
@@ -43,6 +46,8 @@ def verify(
     score: str | None = None,
     plan: "Plan | StrPath | None" = None,
     tasks: "Iterable[str | Task] | StrPath | None" = None,
+    since: StrPath | None = None,
+    rescorers: "Mapping[str, Rescorer] | None" = None,
     follow_links: bool = False,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress | None = None,
@@ -52,7 +57,8 @@ def verify(
     `trust` is met when `min_signers` of its keys signed. `expect` pins the identity. `documents` are
     folders of what the evidence cites. `strict` fails whatever could not be checked. `score` (such as
     "62%"), `plan` and `tasks` state what was claimed; the last two also take a file or a digest.
-    A log's checkpoint must be cosigned by `quorum` of the `witnesses`, by default all of them.
+    A log's checkpoint must be cosigned by `quorum` of the `witnesses`, by default all of them, and extend
+    the checkpoint `since`. `rescorers` judge the retained artifacts again, by name where a policy names them.
 
     Bad evidence gives a failed `Report`. `InputError` means that no verdict could be reached.
     """
@@ -65,6 +71,8 @@ def verify(
         progress=progress,
         trust=expectations.keys,
         witnesses=expectations.witnesses,
+        since=since,
+        rescorers=rescorers,
     )
     return judge(os.fspath(path), examine(subject), expectations, strict=strict)
 
@@ -84,7 +92,8 @@ def expectations_from(
     keys = {key.raw for key in given}
     if not 1 <= min_signers <= max(len(keys), 1):
         raise UsageError(f"{min_signers} signers cannot be required of {len(keys)} distinct trusted keys")
-    digest = None if expect is None else require_identity(expect)
+    prefix = PART_OF if expect and expect.startswith(PART_OF) else ""
+    digest = None if expect is None else prefix + require_identity(expect.removeprefix(prefix))
     if score is not None:
         score = str(score)
         claimed_range(score)
@@ -114,11 +123,22 @@ def examine(subject: Subject, how: Callable[[Subject, Examination], object] | No
     try:
         reader, examination.format = _recognise(subject)
         (how or reader.examine)(subject, examination)
+        examination.findings += _unheeded(subject, examination)
     except VerificationError as error:
         examination.findings += error.findings
     except OSError as error:
         raise InputError(f"cannot read {describe_os_error(error)}") from None
     return examination
+
+
+def _unheeded(subject: Subject, found: Examination) -> Iterator[Finding]:
+    """What the caller asked for must not be passed over in silence."""
+    if failures(found.findings):
+        return
+    if subject.since is not None and not found.checked_since:
+        yield failed("check-not-run", "since", "this evidence has no history to hold against a checkpoint")
+    if subject.rescorers and not found.rescored:
+        yield failed("check-not-run", "rescorer", "this evidence is not a native run or a registry")
 
 
 def judge(path: str, found: Examination, expectations: Expectations, *, strict: bool) -> Report:
@@ -153,10 +173,17 @@ def judge(path: str, found: Examination, expectations: Expectations, *, strict: 
     )
 
 
+def _readers() -> Iterator[Reader]:
+    """A registry holds evidence that is verified in turn, so its reader cannot be in `formats`."""
+    yield from readers()
+    for name in _OF_REGISTRIES:
+        yield cast(Reader, import_module(name))
+
+
 def _recognise(subject: Subject) -> tuple[Reader, str]:
     if not subject.is_folder and not stat.S_ISREG(subject.path.stat().st_mode):
         raise InputError(f"{subject.path} is not a regular file or a folder", "save it to a file first")
-    for reader in readers():
+    for reader in _readers():
         if name := reader.recognise(subject):
             return reader, name
     if subject.is_folder:

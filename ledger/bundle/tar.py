@@ -13,7 +13,7 @@ _MAX_USTAR_SIZE = 8**11 - 1
 _MAX_PAX_BYTES = 8192
 _PAX_NAME = b"pax-header"
 _STAND_IN_NAME = b"pax-named-file"
-_PAX_RECORDS = re.compile(rb"(?:[0-9]+ path=(?P<path>.+?)\n)??(?:[0-9]+ size=(?P<size>[0-9]{1,19})\n)?", re.S)
+_PAX_RECORD = re.compile(rb"([0-9]{1,4}) (path|size)=")
 
 
 class TarError(ValueError):
@@ -61,20 +61,27 @@ def read_header(read: Callable[[int, int], bytes], offset: int) -> tuple[str, in
     raw = read(offset, BLOCK)
     if not raw.strip(b"\0"):
         return None
-    pax = None
+    pax: dict[bytes, bytes] = {}
     if raw[156:157] == b"x":
         length = _size_field(raw)
         if length > _MAX_PAX_BYTES:
             raise TarError("an extended header is too long")
         raw = read(offset, 2 * BLOCK + length + len(padding(length)))
-        pax = _PAX_RECORDS.fullmatch(raw, BLOCK, BLOCK + length)
+        pax = _pax_values(raw[BLOCK : BLOCK + length])
     path, size = name_field(raw[-BLOCK:]), _size_field(raw[-BLOCK:])
-    if pax:
-        path, size = pax["path"] or path, int(pax["size"] or size)
+    path = pax.get(b"path", path)
+    size = int(pax[b"size"]) if re.fullmatch(b"[0-9]{1,19}", pax.get(b"size", b"")) else size
     name = path.decode(errors="replace")
     if header(name, size) != raw:
         raise TarError(f"the header of {name!r} is not that of a plain file with fixed metadata")
     return name, size, offset + len(raw)
+
+
+def _pax_values(data: bytes) -> dict[bytes, bytes]:
+    values = {}
+    while (start := _PAX_RECORD.match(data)) and (length := int(start[1])) > start.end():
+        values[start[2]], data = data[start.end() : length - 1], data[length:]
+    return values
 
 
 def name_field(block: bytes) -> bytes:

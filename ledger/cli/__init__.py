@@ -26,6 +26,9 @@ _COMMANDS = {
     "release": "make a public copy, with bodies, files and secrets taken out",
     "prove": "write a small proof of one verdict, artifact or event",
     "report": "verify, and write the result as one HTML page",
+    "register": "ask a registry for a ticket, before the run",
+    "submit": "sign a run's submission to a registry",
+    "registry": "operate a registry: init, admit, check, publish, ...",
     "show": "list a bundle's attempts or files, or print a transcript",
     "extract": "verify a bundle, and unpack it",
     "diff": "compare two runs, or two sets of files",
@@ -35,6 +38,7 @@ _COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _open_standard_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -62,6 +66,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def complain(message: str, hint: str | None = None) -> None:
     print(f"ledger: {plain(message)}" + (f"\n  hint: {plain(hint)}" if hint else ""), file=sys.stderr)
+
+
+def _open_standard_streams() -> None:
+    """If one was closed, the next file that we open would take its number, and get what is printed."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, os.O_RDWR), number)
+            setattr(sys, name, open(number, "w" if number else "r", closefd=False))  # noqa: SIM115
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING, TextIO, TypedDict
 
 from ledger.audit.trust import trusted_keys, witness_keys
+from ledger.cli.rescorers import add_rescorers, rescorers
 from ledger.core.errors import InputError
 from ledger.core.keys import PassphraseNeeded, PrivateKey, PublicKey
 from ledger.core.limits import Limits
@@ -13,6 +14,7 @@ from ledger.manifests.seal import Signed
 
 if TYPE_CHECKING:
     from ledger.core.notes import VerifierKey
+    from ledger.protocols.rescoring import Rescorer
 
 PASSPHRASE_VARIABLE = "LEDGER_PASSPHRASE"
 
@@ -30,6 +32,8 @@ class Verification(TypedDict):
     score: str | None
     plan: str | None
     tasks: str | None
+    since: str | None
+    rescorers: "dict[str, Rescorer]"
     follow_links: bool
     limits: Limits
 
@@ -38,10 +42,11 @@ def add_output(parser: ArgumentParser, metavar: str = "BUNDLE") -> None:
     parser.add_argument("-o", "--output", required=True, metavar=metavar, help="never overwritten")
 
 
-def add_key(parser: ArgumentParser) -> None:
+def add_key(parser: ArgumentParser, *, json: bool = True) -> None:
     help_text = f"a private key; may be repeated. Its passphrase is asked for, or is in {PASSPHRASE_VARIABLE}"
     parser.add_argument("--key", action="append", required=True, help=help_text)
-    add_json(parser)
+    if json:
+        add_json(parser)
 
 
 def add_json(parser: ArgumentParser) -> None:
@@ -87,6 +92,8 @@ def add_verification(parser: ArgumentParser) -> None:
     parser.add_argument("--score", help="the claimed score, such as 62%% or 0.620; matched at its precision")
     parser.add_argument("--plan", help="the expected plan: a file, or its digest")
     parser.add_argument("--tasks", help="the expected tasks: a file of ids, a JSON list, a plan, or a digest")
+    parser.add_argument("--since", metavar="CHECKPOINT", help="a registry's earlier checkpoint, or a proof")
+    add_rescorers(parser)
     add_follow_links(parser)
     add_limits(parser)
 
@@ -103,6 +110,8 @@ def verification(arguments: Namespace) -> Verification:
         score=arguments.score,
         plan=arguments.plan,
         tasks=arguments.tasks,
+        since=arguments.since,
+        rescorers=rescorers(arguments),
         follow_links=arguments.follow_links,
         limits=limits(arguments),
     )

@@ -1,4 +1,5 @@
 import os
+import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from ledger.audit.releasing import DEFAULT_METHOD, DEFAULT_REASON
 from ledger.cli import options
 from ledger.core.records import as_utf8
 from ledger.render.terminal import ProgressBar
+from ledger.scanning.named import SHORTEST
 
 _LISTS = {
     "--withhold-kind": ("KIND", "withhold the bodies of this kind, such as tool-result"),
@@ -71,5 +73,8 @@ def _secrets(arguments: Namespace) -> list[str]:
     values = [*arguments.secret, *(os.environ[name] for name in arguments.secret_env)]
     for path in arguments.secret_file:
         text = as_utf8(Path(path).read_bytes(), "replace").decode(errors="surrogateescape")
-        values += filter(None, map(str.strip, text.splitlines()))
+        for line in filter(None, map(str.strip, text.splitlines())):
+            assignment = re.fullmatch(r"(?:export +)?[A-Za-z_]\w* *= *([\"']?)([^=].*?)?\1", line)
+            values += [line] if len(line) >= SHORTEST or not assignment else []
+            values += [assignment[2]] if assignment and len(assignment[2] or "") >= SHORTEST else []
     return values

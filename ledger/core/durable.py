@@ -57,12 +57,11 @@ def new_file(
     temporary = temporary_in(target.parent)
     with _blaming(target, temporary):
         try:
-            descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | O_BINARY, mode)
-            with open(descriptor, "wb") as stream:
+            with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
                 yield stream
                 stream.flush()
                 if synced:
-                    sync(descriptor)
+                    sync(stream.fileno())
             if replace:
                 os.replace(temporary, target)
             elif not _link(temporary, target) and not _same_bytes(temporary, target):

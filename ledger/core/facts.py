@@ -57,6 +57,8 @@ class Facts(TypedDict, total=False):
 
     original: str
     """Of a release: the identity of the bundle that it was made from."""
+    part_of: str
+    """Of a proof: the identity of the bundle that it shows a part of."""
     withheld: int
     redacted: int
 

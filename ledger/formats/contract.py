@@ -1,6 +1,6 @@
 """What the reader of a format is given, and what it gives back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 import msgspec
 
 from ledger.bundle.tar import name_field
+from ledger.core.durable import StrPath
 from ledger.core.facts import Facts
 from ledger.core.findings import Finding
 from ledger.core.keys import PublicKey
@@ -19,6 +20,7 @@ from ledger.manifests.tree import Progress
 
 if TYPE_CHECKING:
     from ledger.log.checkpoints import Witnesses
+    from ledger.protocols.rescoring import Rescorer
     from ledger.receipts.plan import Task
 
 _HEAD_BYTES = 1 << 16
@@ -37,6 +39,8 @@ class Subject:
         progress: Progress | None = None,
         trust: Iterable[PublicKey] = (),
         witnesses: "Witnesses | None" = None,
+        since: StrPath | None = None,
+        rescorers: "Mapping[str, Rescorer] | None" = None,
     ) -> None:
         self.path = path
         self.documents = documents or Documents((), limits)
@@ -46,6 +50,10 @@ class Subject:
         self.trust = tuple(sorted(trust, key=lambda key: key.raw))
         """Keys to try on signatures that name none. Whether a signer counts is not the reader's to say."""
         self._witnesses = witnesses
+        self.since = None if since is None else Path(since)
+        """An earlier checkpoint. A reader that holds its history to it sets `Examination.checked_since`."""
+        self.rescorers = rescorers or {}
+        """A reader that runs them sets `Examination.rescored`."""
         self.is_folder = path.is_dir()
 
     @property
@@ -97,6 +105,8 @@ class Examination(msgspec.Struct):
     """Of a release: the keys over `digest`. `signers` are then those over the original that it names."""
     log_origin: str | None = None
     """Of a log: the origin of the checkpoint that `signers` signed, and that the witnesses were held to."""
+    checked_since: bool = False
+    rescored: bool = False
     findings: list[Finding] = []
     facts: Facts = msgspec.field(default_factory=lambda: Facts())
     score: Fraction | None = None

@@ -1,5 +1,6 @@
 """The file of a live log: one writer, appends that survive a kill, and syncs that are shared."""
 
+import contextlib
 import errno
 import itertools
 import os
@@ -31,6 +32,20 @@ class LogFile:
         self._owed_lock = threading.Lock()
         self._tickets, self._served = itertools.count(), 0
         _live.add(self)
+
+    @classmethod
+    def create(cls, path: Path, first_line: bytes) -> "LogFile":
+        """It has its first line and its lock before it has its name, so nobody can take it for abandoned."""
+        if sys.platform == "win32":  # There, an open file cannot lose a name.
+            durable.write_file(path, first_line, synced=False)
+            return cls(path)
+        with contextlib.ExitStack() as on_failure:
+            with durable.new_file(path, synced=False) as stream:
+                stream.write(first_line)
+                log = on_failure.enter_context(contextlib.closing(cls(Path(stream.name))))
+            on_failure.pop_all()
+        log.path = path
+        return log
 
     @property
     def closed(self) -> bool:

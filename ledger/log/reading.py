@@ -8,7 +8,7 @@ import msgspec
 
 from ledger.core import merkle
 from ledger.core.commitments import commit
-from ledger.core.digests import Chunk
+from ledger.core.digests import Chunk, parse_identity
 from ledger.core.findings import Finding, failed
 from ledger.core.limits import Limits
 from ledger.core.records import DECODE_ERRORS, ENCODER, RESAVED, explain
@@ -130,6 +130,8 @@ class LogReader(Generic[E]):
     def _check_body(self, position: int, line: Line, body: Body | None) -> Finding | None:
         where = self.where(position)
         present = (line.salt is not None, line.text is not None, line.base64 is not None)
+        if body and parse_identity(body.commitment) != body.commitment:  # Content that matches implies this.
+            return failed("log-line-invalid", where, "its commitment is not a digest")
         if body and not any(present):
             if self.absences.meet(position, body.commitment):
                 return None

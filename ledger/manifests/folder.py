@@ -105,9 +105,13 @@ class FolderTree(Tree):
         count = 0
         while folders:
             folder, ancestors = folders.pop()
-            for last in os.listdir(self._prefix + folder):
+            # Later names are entered first. So a live run's logs are sized before their blobs are listed.
+            for last in sorted(os.listdir(self._prefix + folder)):
                 name = folder + last
-                status = self._status(self._prefix + name)
+                try:
+                    status = self._status(self._prefix + name)
+                except FileNotFoundError:
+                    continue  # A temporary file, gone since it was listed.
                 is_folder = stat.S_ISDIR(status.st_mode)
                 count += 1
                 if count > self.limits.members:

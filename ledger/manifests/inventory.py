@@ -7,7 +7,6 @@ from typing import Annotated
 from msgspec import Meta
 
 from ledger.core.digests import Algorithm, new_hasher
-from ledger.core.durable import TEMPORARY_PREFIX
 from ledger.core.errors import InputError
 from ledger.core.findings import Finding, counted, note, some
 from ledger.core.records import Count, Digest, Name, Record
@@ -50,7 +49,7 @@ def take_inventory(
     members = sorted(
         (member for member in tree.members() if member.name not in leave_out), key=lambda member: member.name
     )
-    litter = {member.name for member in members if member.kind == "file" and _is_left_behind(member.name)}
+    litter = {member.name for member in members if member.kind == "file" and is_litter(member.name)}
     members = [member for member in members if member.name not in litter]
     _require_coverable(tree, members)
     hashed = map_files(
@@ -64,7 +63,9 @@ def take_inventory(
 
 def litter_notes(names: Collection[str]) -> Iterator[Finding]:
     for name in names:
-        yield note("file-litter", name, "left behind by a file manager; it is no part of the evidence")
+        yield note(
+            "file-litter", name, "left behind by a file manager or a crash; it is no part of the evidence"
+        )
 
 
 def ignore_notes(tree: FolderTree, rules: Collection[str]) -> Iterator[Finding]:
@@ -72,10 +73,6 @@ def ignore_notes(tree: FolderTree, rules: Collection[str]) -> Iterator[Finding]:
         if names := sorted(tree.ignored.get(rule, ())):
             message = f"this signed rule leaves {counted(len(names), 'name')} uncovered: {some(names)}"
             yield note("file-ignored", rule, message)
-
-
-def _is_left_behind(name: str) -> bool:
-    return is_litter(name) or name.rpartition("/")[2].startswith(TEMPORARY_PREFIX)
 
 
 def _require_coverable(tree: FolderTree, members: list[Member]) -> None:

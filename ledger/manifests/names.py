@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Iterable, Iterator
 
+from ledger.core.durable import TEMPORARY_PREFIX
+
 MAX_NAME_BYTES = 4096
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 _NOT_PARTS = frozenset({"", ".", ".."})
@@ -24,9 +26,9 @@ def name_problem(name: str) -> str | None:
 
 
 def is_litter(name: str) -> bool:
-    """Whether a file manager leaves files of this name behind."""
+    """Whether a file manager, or one of our own commands when it is killed, leaves files of this name behind."""
     last = name.rpartition("/")[2]
-    return last in _LITTER or last.startswith("._")
+    return last in _LITTER or last.startswith(("._", TEMPORARY_PREFIX))
 
 
 def composed(name: str) -> str:

@@ -16,7 +16,7 @@ from ledger.manifests import layout
 from ledger.manifests.folder import FolderTree, require_folder
 from ledger.manifests.inventory import MAX_RULES, take_inventory
 from ledger.manifests.seal import FolderManifest, Keys, Seal, Signed, as_signers, sign_seal
-from ledger.manifests.tree import Progress
+from ledger.manifests.tree import Member, Progress
 
 
 class SignedFiles(msgspec.Struct, frozen=True):
@@ -80,10 +80,15 @@ def _name_inside(tree: FolderTree, path: Path) -> Collection[str]:
 
 def refuse_own_key(tree: FolderTree, keys: Iterable[Signer]) -> None:
     """`ledger pack . --key me.key` must not publish the key."""
+    if name := own_key_among(tree, tree.members(), keys):
+        raise InputError(f"the private key {name} lies inside {tree.root}", "move it out, or --ignore it")
+
+
+def own_key_among(tree: FolderTree, members: Iterable[Member], keys: Iterable[Signer]) -> str | None:
+    """The member that has the bytes of one of the signing keys' files, under whatever name."""
     paths = [key.path for key in keys if isinstance(key, PrivateKey) and key.path is not None]
-    inside = {name for path in paths for name in _name_inside(tree, path)}
-    for member in tree.members():
-        if member.name in inside:
-            raise InputError(
-                f"the private key {member.name} lies inside {tree.root}", "move it out, or --ignore it"
-            )
+    secrets = [path.read_bytes() for path in paths if path.is_file()]
+    sizes = set(map(len, secrets))
+    return next(
+        (m.name for m in members if m.size in sizes and m.kind == "file" and tree.read(m) in secrets), None
+    )

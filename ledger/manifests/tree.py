@@ -64,6 +64,10 @@ class Tree(ABC):
         member = self.find(name)
         return member if member is not None and member.kind == "file" else None
 
+    def read_if_present(self, name: str) -> bytes | None:
+        member = self.file(name)
+        return None if member is None else self.read(member)
+
     def close(self) -> None:  # noqa: B027 - most trees hold nothing open
         pass
 

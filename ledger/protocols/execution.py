@@ -13,10 +13,12 @@ from ledger.core.arguments import several
 from ledger.core.decimals import DecimalText, to_decimal
 from ledger.core.durable import StrPath, require_writable
 from ledger.core.errors import InputError, LedgerError, UsageError, describe_os_error
+from ledger.core.keys import Signer
 from ledger.core.records import Record
 from ledger.manifests.folder import require_folder
 from ledger.manifests.seal import Keys, Signed, as_signers
-from ledger.protocols.processes import OutputLost, run_process
+from ledger.manifests.signing import own_key_among
+from ledger.protocols.processes import OutputLost, run_process, signals_noted
 from ledger.protocols.surroundings import files_at, take_snapshot
 from ledger.receipts import entries
 from ledger.receipts.attempt import Attempt
@@ -50,6 +52,8 @@ class _Job(msgspec.Struct, frozen=True):
     outputs: list[str]
     keep_outputs: bool
     scratch: Path
+    signers: list[Signer]
+    signals: list[int]
 
 
 def execute(
@@ -86,7 +90,16 @@ def execute(
     program = Path(invocation.arguments[0]).name.encode(errors="backslashreplace").decode()[:255] or "command"
     plan = Plan(name="exec", system=program, tasks=["command"], verifier=entries.EXIT_VERIFIER)
     named = [[os.fspath(path) for path in several(paths)] for paths in (inputs, outputs)]
-    job = _Job(invocation, folder, named[0], named[1], keep_outputs, Path(tempfile.mkdtemp(prefix="ledger-")))
+    with signals_noted() as signals:  # Until the receipt is written, a signal ends only the command.
+        scratch = Path(tempfile.mkdtemp(prefix="ledger-"))
+        return _run(
+            plan,
+            _Job(invocation, folder, named[0], named[1], keep_outputs, scratch, signers, signals),
+            output,
+        )
+
+
+def _run(plan: Plan, job: _Job, output: StrPath) -> Executed:
     try:
         with Run.create(job.scratch / "run", plan) as run, run.attempt("command") as attempt:
             status = _record(attempt, job)
@@ -94,7 +107,7 @@ def execute(
         shutil.rmtree(job.scratch, ignore_errors=True)
         raise
     try:
-        receipt = seal(run.path, output, key=signers)
+        receipt = seal(run.path, output, key=job.signers)
     except (OSError, LedgerError) as error:
         cause = describe_os_error(error) if isinstance(error, OSError) else error.message
         hint = f"the command ended with status {status}; seal its record with `ledger seal {run.path}`"
@@ -105,11 +118,14 @@ def execute(
 
 def _record(attempt: Attempt, job: _Job) -> int:
     _snapshot(attempt, "before", job)
+    if job.signals:
+        attempt._abort("interrupt")
+        return SIGNALLED + job.signals[0]
     call = attempt.tool_call("exec", msgspec.to_builtins(job.invocation))
     streams = job.scratch / "stdout", job.scratch / "stderr"
     timeout = job.invocation.timeout and float(job.invocation.timeout)
     try:
-        ended = run_process(job.invocation.arguments, job.cwd, timeout or None, streams)
+        ended = run_process(job.invocation.arguments, job.cwd, timeout or None, streams, job.signals)
     except OSError as error:
         print(f"ledger: cannot run {describe_os_error(error)!a}", file=sys.stderr)
         attempt.tool_result(call, error.strerror, error=True)
@@ -150,7 +166,11 @@ def _snapshot(attempt: Attempt, name: str, job: _Job) -> None:
 def _keep_outputs(attempt: Attempt, job: _Job) -> None:
     kept = {}
     for path in job.outputs:
-        for name in files_at(job.cwd, path)[1]:
+        tree, files = files_at(job.cwd, path)
+        for name, member in files.items():
+            if own_key_among(tree, [member], job.signers):
+                attempt.event("output-not-kept", f"{name}: it is the signing key")
+                continue
             parts = ("_" if part == ".." else part for part in name.split("/") if part)
             kept["/".join(("outputs", *parts)).encode(errors="backslashreplace").decode()] = job.cwd / name
     for name, file in kept.items():

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -31,9 +31,10 @@ class Ended(msgspec.Struct, frozen=True):
 class _Copier(threading.Thread):
     """Copies a pipe to a file and to one of our own streams. Neither one's failure stalls the command."""
 
-    def __init__(self, pipe: IO[bytes], kept: Path, onward: int) -> None:
+    def __init__(self, pipe: IO[bytes], kept: Path, onward: int, time_is_up: Callable[[], bool]) -> None:
         super().__init__(daemon=True)
         self._pipe, self._kept, self._onward = pipe, kept, onward
+        self._time_is_up = time_is_up
         self.deadline = float("inf")
         self.cut = False
         self.error: OSError | None = None
@@ -56,9 +57,14 @@ class _Copier(threading.Thread):
         try:
             left = memoryview(chunk)
             while left:
-                select.select([], [self._onward], [])
-                with contextlib.suppress(BlockingIOError):
-                    left = left[os.write(self._onward, left) :]
+                late = self._time_is_up()
+                if select.select([], [self._onward], [], 0 if late else _POLL_SECONDS)[1]:
+                    with contextlib.suppress(
+                        BlockingIOError
+                    ):  # A pipe that is ready takes this much at once.
+                        left = left[os.write(self._onward, left[: select.PIPE_BUF]) :]
+                elif late:
+                    break  # A reader that has stalled must not hold up the receipt.
         except OSError as error:
             return not isinstance(error, BrokenPipeError)
         finally:
@@ -81,29 +87,40 @@ class _Copier(threading.Thread):
                 yield chunk
 
 
-def run_process(command: Sequence[str], cwd: Path, timeout: float | None, kept: tuple[Path, Path]) -> Ended:
-    """Raises `OSError` if the command cannot start, and `OutputLost` if its output could not be kept."""
-    with _signals_noted() as received:
-        process = subprocess.Popen(
-            command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
-        )
-        assert process.stdout is not None
-        assert process.stderr is not None
-        copiers = [_Copier(process.stdout, kept[0], 1), _Copier(process.stderr, kept[1], 2)]
-        for copier in copiers:
-            copier.start()
-        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-        while not received and time.monotonic() < deadline and process.returncode is None:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(_POLL_SECONDS)
-        stopped = process.poll() is None
-        interrupted_by = received[0] if received and stopped else None
-        if stopped:
-            _end_group(process, interrupted_by or signal.SIGTERM)
-        for copier in copiers:
-            copier.deadline = time.monotonic() + 1
-        for copier in copiers:
-            copier.join()
+def run_process(
+    command: Sequence[str], cwd: Path, timeout: float | None, kept: tuple[Path, Path], received: Sequence[int]
+) -> Ended:
+    """`received` is what `signals_noted` gives.
+
+    Raises `OSError` if the command cannot start, and `OutputLost` if its output could not be kept.
+    """
+    process = subprocess.Popen(
+        command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
+    )
+    assert process.stdout is not None
+    assert process.stderr is not None
+    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+
+    def time_is_up() -> bool:
+        return bool(received) or time.monotonic() >= deadline
+
+    copiers = [
+        _Copier(process.stdout, kept[0], 1, time_is_up),
+        _Copier(process.stderr, kept[1], 2, time_is_up),
+    ]
+    for copier in copiers:
+        copier.start()
+    while not time_is_up() and process.returncode is None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(_POLL_SECONDS)
+    stopped = process.poll() is None
+    interrupted_by = received[0] if received and stopped else None
+    if stopped:
+        _end_group(process, interrupted_by or signal.SIGTERM)
+    for copier in copiers:
+        copier.deadline = time.monotonic() + 1
+    for copier in copiers:
+        copier.join()
     for copier in copiers:
         if copier.error:
             raise OutputLost(process.returncode) from copier.error
@@ -130,7 +147,7 @@ def _end_group(process: "subprocess.Popen[bytes]", first: int) -> None:
 
 
 @contextlib.contextmanager
-def _signals_noted() -> Iterator[list[int]]:
+def signals_noted() -> Iterator[list[int]]:
     """Collect the signals that would end us. One that is ignored, as under nohup, stays ignored."""
     received: list[int] = []
     previous = {}

@@ -1,11 +1,11 @@
 """Which bodies and files a publisher asked to withhold."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import get_args
 
 from ledger.core.arguments import several
 from ledger.core.errors import UsageError
-from ledger.core.findings import Finding, note, some
+from ledger.core.findings import some
 from ledger.manifests.ignore import IgnoreRules
 from ledger.receipts.entries import AnyEntry, Artifact, ToolCall, ToolResult, kind_of
 
@@ -18,19 +18,23 @@ class Selection:
     def __init__(
         self,
         *,
-        bodies: bool,
-        kinds: str | Iterable[str],
-        tools: str | Iterable[str],
-        deny: str | Iterable[str],
-        allow: str | Iterable[str],
-        reason: str,
+        bodies: bool = False,
+        kinds: str | Iterable[str] = (),
+        tools: str | Iterable[str] = (),
+        deny: str | Iterable[str] = (),
+        allow: str | Iterable[str] = (),
+        reason: str = "",
     ) -> None:
         self._bodies, self._kinds, self._tools = bodies, set(several(kinds)), set(several(tools))
         self._deny, self._allow = several(deny), several(allow)
-        self._deny_rules, self._allow_rules = IgnoreRules(self._deny), IgnoreRules(self._allow)
+        self._deny_rules, self._allow_rules = (
+            {rule: IgnoreRules([rule]) for rule in self._deny},
+            IgnoreRules(self._allow),
+        )
         self._reason = reason
         self._calls: set[int] = set()
         self._used: set[str] = set()
+        self._saw_events = False
         known = {kind_of(kind) for kind in get_args(AnyEntry)}
         if unknown := self._kinds - known:
             raise UsageError(
@@ -46,13 +50,14 @@ class Selection:
         return bool(self._used or self._allow or self._kinds)
 
     def file_reason(self, name: str) -> str | None:
-        if rule := self._deny_rules.covering(name):
-            self._used.add(rule)
+        if matching := {rule for rule, rules in self._deny_rules.items() if rules.covering(name)}:
+            self._used |= matching
             return self._reason
         return self._reason if self._allow_rules and not self._allow_rules.covering(name) else None
 
     def body_reason(self, entry: AnyEntry, *, imported: bool) -> str | None:
         """To be called for every entry of each log, in order."""
+        self._saw_events = True
         chosen = self._of_a_chosen_tool(entry) or kind_of(entry) in self._kinds
         if entry.body is None:
             return None
@@ -61,10 +66,17 @@ class Selection:
         reason = self.file_reason(entry.name) or (self._reason if chosen else None)
         return reason or (HOLDS_BODIES if imported and self.selects_bodies else None)
 
-    def unused(self) -> Iterator[Finding]:
+    def require_all_used(self) -> None:
         """A slip of the finger here would publish what was meant to stay private."""
-        for given in sorted({*self._deny, *self._tools} - self._used):
-            yield note("withhold-unmatched", given, "nothing has that name, so it withheld nothing")
+        if (self._bodies or self._kinds) and not self._saw_events:
+            raise UsageError(
+                "a set of files has no bodies to withhold", "name files with --withhold or --only"
+            )
+        if unused := sorted({*self._deny, *self._tools} - self._used):
+            raise UsageError(
+                f"nothing is called {some(map(repr, unused))}, so it cannot be withheld",
+                "`ledger show` lists what is there",
+            )
 
     def _of_a_chosen_tool(self, entry: AnyEntry) -> bool:
         if entry.seq == 0:

@@ -44,6 +44,8 @@ class AttemptRecord(msgspec.Struct, frozen=True, gc=False):
     exit: Exit | None
     ended: bool
     """False for one that was still going on where its log stops."""
+    end_leaf: bytes | None = None
+    """The leaf hash of its end, if that has a body."""
 
 
 class OpenAttempt:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import BinaryIO
 
 import msgspec
 
@@ -12,7 +13,12 @@ from ledger.manifests import layout
 from ledger.manifests.tree import Member, Tree
 from ledger.receipts.entries import DECODER, AnyEntry, Artifact, kind_of
 from ledger.receipts.replay import Replayed
+from ledger.scanning.credentials import CONTEXT_RULES
+from ledger.scanning.escapes import plain_value
+from ledger.scanning.named import LONGEST
 from ledger.scanning.scanner import Hit, Scanner, redacted
+
+_TELLING_LENGTH = 8
 
 
 class Content(msgspec.Struct, frozen=True):
@@ -39,7 +45,7 @@ def scan_record(scanner: Scanner, where: str, data: bytes) -> Iterator[Exposure]
 
 
 def scan_content(scanner: Scanner, tree: Tree, where: str, content: Content) -> Iterator[Exposure]:
-    with io.BytesIO(content.held) if isinstance(content.held, bytes) else tree.open(content.held) as stream:
+    with _opened(tree, content) as stream:
         if hits := scanner.scan_file(stream):
             name = where.encode(errors="backslashreplace")
             yield Exposure(b"".join(redacted([name], scanner.scan(name))).decode(), hits, content)
@@ -76,6 +82,28 @@ def _worth_a_look(scanner: Scanner, pairs: list[tuple[Line, AnyEntry]]) -> list[
     if scanner.scan("\n".join([line.text for line, _ in pairs if line.text]).encode()):
         return pairs
     return [pair for pair in pairs if pair[0].text is None]
+
+
+def values_of(tree: Tree, exposures: Iterable[Exposure]) -> set[str]:
+    """The secrets that were known only by what stood around them, and so could be missed elsewhere."""
+    values = set()
+    for exposure in exposures:
+        hits = [hit for hit in exposure.hits if hit.redactable and hit.rule in CONTEXT_RULES]
+        if exposure.content is None or not hits:
+            continue
+        with _opened(tree, exposure.content) as stream:
+            for hit in hits:
+                stream.seek(hit.start)
+                values.add(
+                    plain_value(stream.read(min(hit.end - hit.start, LONGEST)))
+                    .decode(errors="ignore")
+                    .strip()
+                )
+    return {value for value in values if len(value) >= _TELLING_LENGTH}
+
+
+def _opened(tree: Tree, content: Content) -> BinaryIO:
+    return io.BytesIO(content.held) if isinstance(content.held, bytes) else tree.open(content.held)
 
 
 def secret_findings(exposures: Iterable[Exposure], *, stops: bool) -> list[Finding]:

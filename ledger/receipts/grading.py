@@ -8,7 +8,7 @@ from ledger.core.decimals import Number
 from ledger.core.durable import StrPath
 from ledger.core.errors import InputError, UsageError
 from ledger.core.limits import DEFAULT_LIMITS, Limits
-from ledger.log.appending import LogFile, is_live
+from ledger.log.appending import LogFile
 from ledger.manifests import layout
 from ledger.manifests.folder import FolderTree
 from ledger.receipts import entries
@@ -123,9 +123,12 @@ def _close_abandoned(folder: Path, limits: Limits) -> None:
     plan = read_plan(tree)
     for name in logs_in(tree):
         path = folder / layout.log_path(name)
-        if not name.startswith("grading-") or is_live(path) or _ends_closed(path):
+        if not name.startswith("grading-") or _ends_closed(path):
             continue
-        file = LogFile(path)
+        try:
+            file = LogFile(path)
+        except InputError:  # Its grader is at work, or another is closing it.
+            continue
         try:
             log, torn_bytes = recover(folder, file, name, plan, salvage=False)
             if not log.state.closed:

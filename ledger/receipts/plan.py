@@ -76,6 +76,10 @@ class Imported(Record, frozen=True):
     entry: Name | None = None
     """The original that was named, if the source was a file and not a folder."""
     erased_attempts: Count = 0
+    unnamed_cells: Count = 0
+    """Cells that the source planned and never started, without saying of which tasks."""
+    incomplete: bool = False
+    """Whether the source is not scope-complete, which its events alone may not show."""
 
 
 class Cell(NamedTuple):

@@ -108,23 +108,39 @@ class LogIndex:
     def __init__(self, tree: Tree, log: Replayed) -> None:
         self._tree, self._log, self._member = tree, log, log.member
         self._offsets: dict[int, array[int]] | None = None
+        self._ends: dict[int, int] = {}
 
     def events(self, attempt: int, digest: str) -> list[Event]:
         """The entries of an attempt from its start on, but for its end, which `digest` does not cover."""
-        events, hasher = [], sha256(attempt_state.DOMAIN)
+        found = self._read(self._index().get(attempt, ()))
+        if (
+            "sha256:" + sha256(attempt_state.DOMAIN + b"".join(leaf for leaf, _ in found)).hexdigest()
+            != digest
+        ):
+            raise self._changed()
+        return [event for _, event in found]
+
+    def ending(self, attempt: int, leaf: bytes) -> Event:
+        self._index()
+        for found, event in self._read([self._ends.get(attempt, 0)]):
+            if found == leaf:
+                return event
+        raise self._changed()
+
+    def _read(self, offsets: Iterable[int]) -> list[tuple[bytes, Event]]:
+        found = []
         try:
             with self._tree.open(self._member) as stream:
-                for offset in self._index().get(attempt, ()):
+                for offset in offsets:
                     stream.seek(offset)
                     line = msgspec.json.decode(stream.readline(self._tree.limits.line_bytes + 1), type=Line)
-                    hasher.update(leaf_hash(bytes(line.entry)))
-                    entry = DECODER.decode(line.entry)
-                    events.append(_event(self._tree, self._log, entry, line.salt, line.content()))
+                    event = _event(
+                        self._tree, self._log, DECODER.decode(line.entry), line.salt, line.content()
+                    )
+                    found.append((leaf_hash(bytes(line.entry)), event))
         except records.DECODE_ERRORS:
             raise self._changed() from None
-        if "sha256:" + hasher.hexdigest() != digest:
-            raise self._changed()
-        return events
+        return found
 
     def _index(self) -> dict[int, "array[int]"]:
         if self._offsets is None:
@@ -132,10 +148,15 @@ class LogIndex:
             decode, offset = msgspec.json.Decoder(_OwnedLine).decode, 0
             for batch in whole_lines(self._tree.chunks(self._member), self._tree.limits, self._member.name):
                 for line in batch.split(b"\n")[:-1]:
-                    entry = decode(line).entry
+                    try:
+                        entry = decode(line).entry
+                    except records.DECODE_ERRORS:
+                        raise self._changed() from None
                     if entry.kind == "attempt/1":
                         offsets[entry.seq] = array("Q", [offset])
-                    elif entry.attempt in offsets and entry.kind != "attempt-end/1":
+                    elif entry.attempt is not None and entry.kind == "attempt-end/1":
+                        self._ends[entry.attempt] = offset
+                    elif entry.attempt in offsets:
                         offsets[entry.attempt].append(offset)
                     offset += len(line) + 1
             self._offsets = offsets
@@ -167,6 +188,11 @@ class RecordedAttempt:
         """All that was recorded between the attempt's start and its end, in order."""
         record = self._graded.record
         return self._index.events(record.seq, record.digest)[1:]
+
+    def exception(self) -> Event | None:
+        """The attempt's end, if an exception left its block. The body is the exception's text."""
+        record = self._graded.record
+        return self._index.ending(record.seq, record.end_leaf) if record.end_leaf else None
 
     def artifacts(self) -> dict[str, Event]:
         return {event.entry.name: event for event in self.events() if isinstance(event.entry, Artifact)}

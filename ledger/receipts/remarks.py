@@ -88,6 +88,11 @@ def _remarks_on_usage(outcome: Outcome) -> Iterator[Finding]:
         yield note(
             "model-substituted", "model calls", f"another model than the one asked for answered: {pairs}"
         )
+    if tally.late_irregularities:
+        late = counted(tally.late_irregularities, "fallback or hidden retry", "fallbacks or hidden retries")
+        yield note(
+            "call-irregular", "model calls", f"{late} after a verdict or failure had made the attempt valid"
+        )
     if tally.calls_without_usage:
         lacking = f"{counted(tally.calls_without_usage, 'model call')} without token counts"
         if plan.max_tokens is not None:

@@ -35,8 +35,13 @@ class Run(Recording):
         self.shard = writer.state.shard
 
     @classmethod
-    def create(cls, path: StrPath, plan: Plan, *, shard: int | None = None) -> "Run":
-        """Start a log in the folder `path`, which other shards of the same plan may share."""
+    def create(
+        cls, path: StrPath, plan: Plan, *, shard: int | None = None, ticket: StrPath | None = None
+    ) -> "Run":
+        """Start a log in the folder `path`, which other shards of the same plan may share.
+
+        `ticket` is a registry's answer to `ledger.register`, or its digest. Give it to every shard.
+        """
         if not isinstance(plan, Plan):
             raise UsageError(f"a run needs a Plan, not a {type(plan).__name__}")
         if plan.imported is not None:
@@ -46,12 +51,17 @@ class Run(Recording):
         number = as_count(shard, "shard") or 0
         if not 0 <= number < plan.shards:
             raise UsageError(f"the plan's shards are 0 to {plan.shards - 1}, not {number}")
+        if ticket is not None:
+            from ledger.receipts.tickets import ticket_digest
+
+            ticket = ticket_digest(ticket, plan)
         folder, name = prepare_folder(path, plan), f"shard-{number}"
         log = folder / layout.log_path(name)
         if log.exists():
             taken = InputError(f"{log} already exists", "resume it with Run.open, or choose another folder")
             raise being_written(log) if is_live(log) else taken
         fields = {"plan": plan.digest, "run_id": os.urandom(16).hex(), "shard": number, "host": this_host()}
+        fields["ticket"] = ticket
         return cls(
             LogWriter.create(folder, ShardState(name, plan), entries.ShardOpened, timed=True, **fields)
         )

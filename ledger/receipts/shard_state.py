@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from ledger.core.errors import VerificationError, rejected
 from ledger.log.lines import Entry
 from ledger.manifests.names import name_problem
@@ -141,6 +143,8 @@ class ShardState(LogState):
         if entry.exceeded != derived.exceeded:
             cause = f"it admits overruns of {list(entry.exceeded)}, and has those of {list(derived.exceeded)}"
             raise rejected("limit-unremarked", self.where, cause)
+        if entry.body is not None:
+            derived = replace(derived, end_leaf=leaf)
         del self.open[entry.attempt]
         self._running.remove(attempt.cell)
         self.ended.setdefault(attempt.cell, []).append(derived)
@@ -168,12 +172,16 @@ class ShardState(LogState):
         requested, served = entry.requested or system.model, entry.served or entry.requested
         if system.served_models is not None:
             if entry.served is not None and entry.served not in system.served_models:
-                attempt.decide("invalid", "fallback-model")
+                self._irregular(attempt, "fallback-model")
                 self.tally.count_substitution(requested or system.name, entry.served)
         elif served and (wanted := system.model or requested) and served != wanted:
             self.tally.count_substitution(wanted, served)
         if system.max_retries is not None and entry.retries > system.max_retries:
-            attempt.decide("invalid", "hidden-retry")
+            self._irregular(attempt, "hidden-retry")
+
+    def _irregular(self, attempt: OpenAttempt, cause: str) -> None:
+        self.tally.late_irregularities += attempt.status == "valid"
+        attempt.decide("invalid", cause)
 
     def _tool_call(self, entry: e.ToolCall, leaf: bytes) -> None:
         self._add(entry, leaf)

@@ -21,6 +21,8 @@ class Tally(msgspec.Struct):
     output_tokens: int | None = None
     calls_without_usage: int = 0
     calls_without_served: int = 0
+    late_irregularities: int = 0
+    """Fallbacks and hidden retries in attempts that had been decided valid before."""
     cost: dict[str, Decimal] = {}
     substitutions: set[tuple[str, str]] = set()
     """Requested and served models, where they differ and the plan does not allow for it."""
@@ -45,6 +47,7 @@ class Tally(msgspec.Struct):
         self.paired_calls += other.paired_calls
         self.artifacts += other.artifacts
         self.calls_without_usage += other.calls_without_usage
+        self.late_irregularities += other.late_irregularities
         self.calls_without_served += other.calls_without_served
         self.input_tokens = _sum(self.input_tokens, other.input_tokens)
         self.output_tokens = _sum(self.output_tokens, other.output_tokens)

@@ -12,7 +12,6 @@ import msgspec
 from msgspec import Raw
 from msgspec.structs import replace
 
-from ledger.core import durable
 from ledger.core.commitments import SALT_BYTES, new_salt
 from ledger.core.digests import Chunk
 from ledger.core.errors import InputError, UsageError, VerificationError
@@ -62,8 +61,7 @@ class LogWriter(Generic[S]):
         state.apply(entry, leaf_hash(raw))
         path = folder / layout.log_path(state.name)
         path.parent.mkdir(exist_ok=True)
-        durable.write_file(path, encode_line(Line(entry=Raw(raw))) + b"\n", synced=False)
-        return cls(folder, LogFile(path), state)
+        return cls(folder, LogFile.create(path, encode_line(Line(entry=Raw(raw))) + b"\n"), state)
 
     def now(self) -> int | None:
         return None if self._offset is None else self._offset + monotonic_ns() // 1000

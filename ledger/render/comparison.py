@@ -13,7 +13,7 @@ from ledger.protocols.analysis.cohort_analysis import Analysis, SystemRow
 from ledger.protocols.analysis.pairs import Pair
 from ledger.protocols.analysis.rates import Denominators, Rate
 from ledger.receipts.scoring import Scoring, describe
-from ledger.render.listing import _table
+from ledger.render.listing import table
 from ledger.render.terminal import plain
 from ledger.render.text import finding_lines
 
@@ -62,7 +62,7 @@ def _system_lines(analysis: Analysis, names: Sequence[str]) -> Iterator[str]:
         rates = [_rate(rate) for rate in (row.summary.solve_rate, row.pass_at_k) if rate]
         means = [_short(row.summary.conditional_quality), _short(row.score)]
         rows.append([name, *rates, *map(str, astuple(row.summary.denominators)), *means])
-    return _table(rows)
+    return table(rows)
 
 
 def _pair_lines(analysis: Analysis, names: Sequence[str]) -> Iterator[str]:

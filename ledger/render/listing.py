@@ -11,7 +11,7 @@ from ledger.core.decimals import format_ratio
 from ledger.receipts.recorded import Event, RecordedAttempt
 from ledger.render.terminal import plain, size
 
-_UNSHOWN = {"kind", "seq", "time", "body", "attempt"}
+_UNSHOWN = {"kind", "seq", "time", "body", "attempt", "digest"}
 _PREVIEW_BYTES = 1 << 16
 _SIGNS = {"added": "+", "removed": "-", "changed": "~"}
 
@@ -20,9 +20,9 @@ def contents_lines(evidence: Evidence) -> Iterator[str]:
     if evidence.plan is None:
         rows = [(size(entry.size), entry.digest[:23], name) for name, entry in evidence.files.items()]
         rows += [("", "withheld", name) for name in evidence.withheld_files]
-        yield from _table([("size", "digest", "file"), *rows])
+        yield from table([("size", "digest", "file"), *rows])
         return
-    yield from _table([("task", "trial", "attempt", "status", "reward", ""), *map(_row, evidence.attempts)])
+    yield from table([("task", "trial", "attempt", "status", "reward", ""), *map(_row, evidence.attempts)])
     for name, event in evidence.artifacts.items():
         yield plain(f"artifact {name} ({size(event.entry.body.size if event.entry.body else 0)})")
 
@@ -30,7 +30,7 @@ def contents_lines(evidence: Evidence) -> Iterator[str]:
 def transcript_lines(attempt: RecordedAttempt) -> Iterator[str]:
     task, trial, number, status, reward, _ = _row(attempt)
     yield plain(f"== {task}, trial {trial}, attempt {number}: {status}, reward {reward}")
-    for event in attempt.events():
+    for event in filter(None, [*attempt.events(), attempt.exception()]):
         fields = msgspec.to_builtins(event.entry)
         told = " ".join(f"{name}={value}" for name, value in fields.items() if name not in _UNSHOWN)
         yield plain(f"[{event.entry.seq}] {event.kind} {told}".rstrip())
@@ -67,7 +67,7 @@ def _body_lines(event: Event) -> list[str]:
     return value.split("\n") if isinstance(value, str) else [json.dumps(value, ensure_ascii=False)]
 
 
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     cells = [[plain(cell) for cell in row] for row in rows]
     widths = [min(max(map(len, column)), 48) for column in zip(*cells, strict=True)]
     for row in cells:

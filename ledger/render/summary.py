@@ -32,19 +32,23 @@ def headline(report: Report) -> str:
         return score
     if "files" in facts:
         return counted(facts["files"], "file") + (f", {size(facts['bytes'])}" if "bytes" in facts else "")
+    if report.format == "in-toto":
+        return "a statement whose figures are only signer-stated"
     return facts.get("outcome", report.format)
 
 
 def rows(report: Report) -> Iterator[tuple[str, str]]:
     """Labelled lines, the most important first."""
     if report.verdict != "failed":
-        yield from _score_rows(report.facts)
+        yield from _score_rows(report.facts, bool(report.signers))
         yield from _run_rows(report.facts)
     yield "format", report.format
     if "source" in report.facts:
         yield "source", f"{report.facts['source_format']} {report.facts['source']}"
     if report.digest:
         yield "identity", report.digest
+    if "part_of" in report.facts:
+        yield "part of", report.facts["part_of"]
     if "original" in report.facts:
         edited = (
             f", {report.facts['redacted']:,} of them with an edited copy" if report.facts["redacted"] else ""
@@ -55,12 +59,12 @@ def rows(report: Report) -> Iterator[tuple[str, str]]:
             yield role, key + (" (trusted)" if key in report.trusted_signers else "")
 
 
-def _score_rows(facts: Facts) -> Iterator[tuple[str, str]]:
+def _score_rows(facts: Facts, is_signed: bool) -> Iterator[tuple[str, str]]:
     if facts.get("name"):
         yield "run", facts["name"] + (f", by {facts['system']}" if facts.get("system") else "")
     if "score_rule" in facts and facts.get("score") is not None:
         basis = _BASES[facts.get("score_basis", "stated-verdicts")]
-        if facts.get("sealed") is False:
+        if not is_signed:
             basis = basis.replace("the signer stated", "nobody has signed")
         yield "score", f"{facts['score_rule']}, {basis}"
     if groups := facts.get("group_scores"):

@@ -181,3 +181,5 @@ _RULES = (
     Rule("assigned-secret", rf"(secret_access_key|_API_KEY|_TOKEN) +({_TOKEN}{{16,}})", _assigned_keys),
 )
 CREDENTIAL_RULES = tuple(rule._replace(nests=True) for rule in _RULES)
+CONTEXT_RULES = frozenset(rule.name for rule in _RULES)
+"""Those that know a secret by what stands around it, not by its shape."""

@@ -10,7 +10,7 @@ _LETTER = rf"(?:\w|{NOT_ASCII})"
 _NAME = rf"{_LETTER}(?:[.@~-]?{_LETTER})*"
 _FULL_NAME = rf"{_NAME}(?: [A-Z]{_LETTER}+){{0,2}}"
 _PATH_START = (
-    r"(?:^|[^A-Za-z0-9_.~})\]-]|\\[nrtbf]|\\u[0-9a-fA-F]{4}|\[[0-9;]*[mK]|\s-[A-Za-z]|:-|\.\."
+    r"(?:^|[^A-Za-z0-9_.~})\]-]|\\[nrtbf]|\\u[0-9a-fA-F]{4}|\[[0-9;]*[mK]|(?:^|[^\w-])-[A-Za-z]|:-|\.\."
     r"|/(?:[a-z]|var|usr|export|mnt|nfs|data|Data|host|Ubuntu))"
 )
 _NOBODY = re.compile(

@@ -68,11 +68,19 @@ _AT_WORD_START = {
 }
 _BLOB_BYTES = 64
 _BLOB = re.compile(rb"[A-Za-z0-9+/]+|[A-Za-z0-9_-]+")
+_JOINED = re.compile(rb"[_-][A-Za-z0-9][A-Za-z0-9_-]{19,4096}")
 _CASE_CHANGE = re.compile(rb"[a-z][A-Z]")
 
 
 def _real(text: bytes, matches: Iterable[Match]) -> Iterator[Found]:
-    return (Found(*match.span(1), match[1]) for match in matches if not is_placeholder(match[1]))
+    """A hit takes in a second token that is joined to it, since it has swallowed that one's prefix."""
+    covered = 0
+    for match in matches:
+        start, end = match.span(1)
+        if not is_placeholder(match[1]) and end > covered:
+            rest = _JOINED.match(text, end)
+            covered = rest.end() if rest else end
+            yield Found(start, covered, match[1])
 
 
 def _outside_blobs(text: bytes, matches: Iterable[Match]) -> Iterator[Found]:

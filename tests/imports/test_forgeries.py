@@ -239,7 +239,8 @@ def test_another_importer(draft, tmp_path, changes, cause):
 def assert_only_stated(bundle, code):
     report = verified(bundle)
     assert (report.verdict, report.facts["score_basis"]) == ("verified", "stated-verdicts")
-    assert not report.facts["scope_complete"]
+    assert report.facts["scope_complete"] == (code == "import-withheld")
+    assert not report.facts["replay_complete"]
     assert code in codes(report, "not-checked")
     assert code in codes(verified(bundle, strict=True))
 

@@ -29,8 +29,8 @@ SAMPLES = {
     "geode/view": ("0.416666666667", 4, 5, 4, 4, "8854d80b67ac8843"),
     "harbor/job": ("0.5", 3, 3, 3, 3, "12a7174c8a44842d"),
     "harbor/job/sort__1": ("1", 1, 1, 1, 1, "e47dc0e27fcce624"),
-    "inspect/sound.eval": ("0.5", 5, 6, 5, 4, "14b80cebe5f3e50f"),
-    "inspect/sound.json": ("0.5", 5, 6, 5, 4, "fe975b6c373ba4af"),
+    "inspect/sound.eval": ("0.5", 5, 6, 5, 4, "43e99c95b57f5ebb"),
+    "inspect/sound.json": ("0.5", 5, 6, 5, 4, "e317291a22f60a53"),
 }
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import ledger
+from ledger.log.appending import is_live
 from tests.native.helpers import codes, contents, facts, pick, plan, python, record, sealed, write
 
 LOG = Path("run/logs/shard-0.jsonl")
@@ -174,3 +175,24 @@ def test_a_forked_child_cannot_write_its_parents_log():
         assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
         attempt.message("user", "from the parent")
     assert facts()["events"] == 1
+
+
+def test_a_log_is_locked_before_it_has_its_name(monkeypatch):
+    live, link = [], os.link
+    record()
+    monkeypatch.setattr(
+        os, "link", lambda source, target: (link(source, target), live.append(is_live(target)))
+    )
+    ledger.Grading.create("run").close()
+    assert live == [True]
+
+
+def test_a_run_that_is_being_written_verifies(monkeypatch):
+    def listdir(path, listed=os.listdir):
+        attempt.artifact(os.urandom(4).hex(), b"")
+        return [*listed(path), "vanished"]
+
+    with ledger.Run.create("run", plan()) as run, run.attempt("a") as attempt, monkeypatch.context() as patch:
+        attempt.artifact("first", b"")
+        patch.setattr(os, "listdir", listdir)
+        assert ledger.verify("run").verdict == "intact"

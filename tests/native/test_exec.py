@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import ledger
+from ledger.protocols import execution
 from tests.native.helpers import inflated, pick, python, write
 
 EXEC = ["exec", "-o", "out.gcbundle", "--key", "me.key"]
@@ -101,3 +102,28 @@ def test_a_process_that_is_left_behind_does_not_hold_up_the_receipt():
     assert ledger.execute(["sh", "-c", "cat held &"], "out.gcbundle", key="me.key").status == 0
     Path("held").write_text("")
     assert "output-cut" in receipt()[2]
+
+
+def test_the_signing_key_is_not_kept():
+    ledger.execute(["true"], "out.gcbundle", key="me.key", outputs=".", keep_outputs=True)
+    assert [name for name in receipt()[2] if name.startswith("output")] == [
+        "output-not-kept",
+        "outputs/me.pub",
+    ]
+
+
+def test_a_stalled_reader_or_a_closed_stream_does_not_cost_the_receipt():
+    with python("-m", "ledger", *EXEC, "--timeout", "0.3", "--", "yes", stdout=subprocess.PIPE) as process:
+        assert process.wait() == 124
+    Path("out.gcbundle").unlink()
+    assert python("-m", "ledger", *EXEC, "--", "echo", "hi", preexec_fn=lambda: os.close(1)).wait() == 0
+    assert receipt()[2]["stdout"] == b"hi\n"
+
+
+def test_an_interrupt_after_the_command_does_not_cost_the_receipt(monkeypatch):
+    seal = execution.seal
+    monkeypatch.setattr(
+        execution, "seal", lambda *a, **k: (signal.raise_signal(signal.SIGTERM), seal(*a, **k))[1]
+    )
+    assert ledger.execute(["true"], "out.gcbundle", key="me.key").status == 0
+    assert receipt()[0]["score"] == "1"

@@ -17,7 +17,7 @@ FILES = {
     "ends in a space ": b"",
     "a/" * 70 + "deep": b"x",
     "long" * 60: b"y",
-    "line\nbreak": b"z",
+    "\u00e9\n10 size=5": b"z",
     "-dash": os.urandom(600_000),
     "text": b"compressible\n" * 90_000,
 }
@@ -128,7 +128,7 @@ def test_what_cannot_be_signed_is_refused():
         ("pipe", "pipes"),
         ("loop", "links"),
         ("empty", "no files"),
-        (".", "private key"),
+        (write("copied", {"other-name": Path("me.key").read_bytes()}), "private key"),
         ("no", "not exist"),
     ]:
         with pytest.raises(ledger.InputError, match=cause):
@@ -169,6 +169,13 @@ def test_a_run_seals_to_the_same_bytes_also_after_extraction():
     assert Path(sealed("out")).read_bytes() == Path("one").read_bytes()
     with pytest.raises(ledger.InputError, match="is sealed"):
         ledger.Grading.create("out")
+
+
+def test_a_packed_folder_that_holds_a_manifest_is_extracted_under_its_own_identity():
+    ledger.manifest(write("data", {"a": b"", ".ledger-tmp-1": b""}), key="me.key")
+    assert ledger.verify("data", trust="me.pub")
+    ledger.extract((signed := ledger.pack("data", "b", key="me.key")).path, "out")
+    assert ledger.verify("out", expect=signed.digest)
 
 
 def test_artifacts_are_extracted_inside_their_folder_whatever_the_task_is_called():

@@ -25,9 +25,11 @@ def prove(output="proof", bundle="run", **which):
         ({"task": "a", "event": 4}, "tool-call for task 'a', trial 0"),
     ],
 )
-def test_a_proof_shows_one_thing_under_the_bundles_identity(which, outcome):
+def test_a_proof_shows_one_thing_and_does_not_pass_for_its_bundle(which, outcome):
     prove(**which)
-    report = ledger.verify("proof", trust=TRUST, expect=ledger.verify(KIT / "run.gcbundle").digest)
+    bundle = ledger.verify(KIT / "run.gcbundle").digest
+    assert codes(ledger.verify("proof", expect=bundle)) == ["identity-mismatch"]
+    report = ledger.verify("proof", trust=TRUST, expect=f"part-of:{bundle}")
     assert (report.verdict, report.format, report.facts["outcome"]) == ("verified", "ledger-proof", outcome)
     assert codes(report, "not-checked") == (["verdict-standing"] if "reward" in outcome else [])
     assert "proof-partial" in codes(report, "note")

@@ -126,6 +126,7 @@ def test_the_first_decisive_event_fixes_the_status(first, error, expected):
             first(attempt)
             raise error
     assert [(a.status, a.cause, a.reward) for a in attempts()] == [expected]
+    assert attempts()[0].exception().body.startswith(type(error).__name__)
 
 
 def test_usage_is_summed_exactly_and_stays_out_of_the_score():

@@ -158,6 +158,28 @@ def test_a_secret_that_the_seal_needs_cannot_be_released(place):
     assert TOKEN not in repr(caught.value.findings)
 
 
+def test_a_secret_that_is_known_in_one_place_is_removed_from_all(cli):
+    value, second = "Vq7xK2mZ9p" + "Lw4RtY8uBn", TOKEN[:3:-1]
+    with ledger.Run.create("run", plan(["a"])) as run, run.attempt("a") as attempt:
+        attempt.tool_call("env", {"cmd": f"export API_KEY={value}"})
+        attempt.message("user", f"login with {value} failed; {NAMED}; {TOKEN}ghp_{second}")
+        attempt.message("user", f"-I{HOME}/include")
+    Path(".env").write_text(f"export DB='{NAMED}'\nA=1\n")
+    options = [
+        "--redact",
+        "--withhold-tool",
+        "env",
+        "--secret-file",
+        ".env",
+        "--key",
+        "me.key",
+        "--reviewer",
+        "r",
+    ]
+    assert cli("release", sealed("run"), "-o", "public", *options)[0] == 0
+    assert [s for s in (value, NAMED, second, HOME) if s.encode() in everything_in("public")] == []
+
+
 def test_an_edited_copy_is_never_taken_for_its_original():
     leaky_run()
     release(redact=True, secrets=NAMED)
@@ -191,10 +213,17 @@ def test_what_is_asked_for_is_withheld_with_its_salt(options, withheld):
     assert ledger.verify("out", trust=BOTH).facts["replay_complete"] == (not withheld)
 
 
-def test_a_slip_in_what_to_withhold_is_pointed_out():
-    assert "withhold-unmatched" in codes(release(sealed(), withhold="*.dif", withhold_tools="bash"), "note")
-    with pytest.raises(ledger.UsageError, match="tool-result"):
-        release(output="other", withhold_kinds="tool_result")
+def test_a_slip_in_what_to_withhold_stops_the_release():
+    ledger.pack(write("data", {"a": b""}), "files", key="me.key")
+    for source, options, cause in [
+        (sealed(), {"withhold": ["*.dif", "*.diff", "patch*"]}, r"called '\*.dif', so"),
+        ("run.gcbundle", {"withhold_tools": "Bash"}, "Bash"),
+        ("run.gcbundle", {"withhold_kinds": "tool_result"}, "tool-result"),
+        ("files", {"withhold_bodies": True}, "no bodies"),
+    ]:
+        with pytest.raises(ledger.UsageError, match=cause):
+            release(source, **options)
+    release()
     with pytest.raises(ledger.InputError, match="a release already"):
         release("public", "other")
 

@@ -28,12 +28,14 @@ _STATED = "so the rewards are only the signer's word"
 def check_import(
     tree: Tree, run: CheckedRun, imported: Imported, found: Examination, documents: Documents | None = None
 ) -> None:
-    """Adds to the examination. Until the originals are read again, the run is stated and not complete."""
+    """Adds to the examination. Until the originals are read again, the score is only stated."""
     found.findings.append(note("plan-reconstructed", layout.PLAN, _RECONSTRUCTED))
     by_the_log = found.facts.copy()
     found.facts |= Facts(
         erased_attempts=imported.erased_attempts, scope_complete=False, replay_complete=False
     )
+    found.facts["planned"] += imported.unnamed_cells
+    found.facts["missing"] += imported.unnamed_cells
     if failures(found.findings):
         return
     if len(run.logs) != 1:
@@ -50,6 +52,7 @@ def check_import(
             hint = "install the plug-in, or the version of ledger, that made the import"
             found.findings.append(not_checked("import-unchecked", "originals", f"{cause}, {_STATED}", hint))
     except Withheld as withheld:
+        found.facts["scope_complete"] = by_the_log["scope_complete"] and not imported.incomplete
         cause = f"the original {withheld} is withheld, {_STATED}"
         found.findings.append(not_checked("import-withheld", "score", cause))
 

@@ -47,7 +47,12 @@ def plan_of(survey: Survey, imported: Imported) -> Plan:
         retry_valid=retry_valid,
         selection="last" if retry_valid else "first",
         scoring=scoring,
-        imported=msgspec.structs.replace(imported, erased_attempts=survey.erased_attempts),
+        imported=msgspec.structs.replace(
+            imported,
+            erased_attempts=survey.erased_attempts,
+            unnamed_cells=max(survey.facts.get("planned", 0) - len(survey.tasks) * survey.trials, 0),
+            incomplete=not survey.facts.get("scope_complete", True),
+        ),
     )
 
 

@@ -54,19 +54,24 @@ def read_contents(subject: Subject, found: Examination, only: str | None = None)
         if subject.is_folder and not only and not subject.has_file(layout.SEAL):
             from ledger.formats.native.runs import unsealed_run
 
-            return Contents(tree, run=unsealed_run(Coverage(tree), found))
-        contents = _sealed(Coverage(tree), found, only)
+            contents = Contents(tree, run=unsealed_run(Coverage(tree), found))
+        else:
+            contents = _sealed(Coverage(tree), subject, found, only)
         if contents.release is not None:
             from ledger.formats.native.releases import describe_release
 
             describe_release(subject, contents, contents.release, found)
+        if subject.rescorers and contents.run is not None:
+            from ledger.formats.native.runs import rescore_run
+
+            rescore_run(tree, contents.run, subject.rescorers, found)
         return contents
     except BaseException:
         tree.close()
         raise
 
 
-def _sealed(coverage: Coverage, found: Examination, only: str | None) -> Contents:
+def _sealed(coverage: Coverage, subject: Subject, found: Examination, only: str | None) -> Contents:
     envelope = read_envelope(coverage, layout.SEAL)
     contents = Contents(coverage.tree, envelope)
     seal = read_seal(envelope, layout.SEAL, found)
@@ -77,7 +82,7 @@ def _sealed(coverage: Coverage, found: Examination, only: str | None) -> Content
     if seal.run is not None:
         from ledger.formats.native.runs import sealed_run
 
-        contents.run = sealed_run(coverage, seal.run, contents.release, found)
+        contents.run = sealed_run(coverage, seal.run, contents.release, subject.documents, found)
     elif seal.inventory is not None:
         contents.inventory = read_bound(coverage, layout.INVENTORY, seal.inventory, Inventory, "table_bytes")
         contents.prefix = layout.FILES

@@ -7,7 +7,7 @@ import msgspec
 from ledger.checks import proofs
 from ledger.core import records
 from ledger.core.commitments import commit_chunks
-from ledger.core.digests import digest_chunks
+from ledger.core.digests import digest_chunks, identity
 from ledger.core.errors import rejected
 from ledger.core.findings import Finding, failed, not_checked, note
 from ledger.formats.contract import Examination, Subject
@@ -25,8 +25,12 @@ _FINAL = "only the bundle shows whether this attempt counts, and whether a regra
 def examine_proof(subject: Subject, found: Examination) -> None:
     where = subject.path.name
     subject.limits.enforce("record_bytes", subject.path.stat().st_size, where)
-    proof = records.decode(subject.path.read_bytes(), Proof, where)
-    if (sealed := read_seal(proof.seal, where, found).run) is None:
+    data = subject.path.read_bytes()
+    proof = records.decode(data, Proof, where)
+    sealed = read_seal(proof.seal, where, found).run
+    # Anyone can cut a proof from a bundle, so a proof must not pass for the bundle.
+    found.facts["part_of"], found.digest = identity(proof.seal.payload), identity(data)
+    if sealed is None:
         raise rejected("proof-invalid", where, "its seal is that of a set of files, which has no events")
     proofs.check_inclusion(proof, sealed)
     joined, event = proofs.join(proof), proof.event.entry
@@ -41,7 +45,7 @@ def examine_proof(subject: Subject, found: Examination) -> None:
     found.findings.append(note("proof-partial", proofs.place(proof.event), _ALONE))
     if isinstance(event, Verdict | Grade):
         found.findings.append(not_checked("verdict-standing", proofs.place(proof.event), _FINAL))
-    found.facts |= {"plan": sealed.plan, "outcome": _told(proof, joined), "details": details}
+    found.facts |= {"outcome": _told(proof, joined), "details": details}
 
 
 def _check_body(subject: Subject, proof: Proof, details: dict[str, object]) -> Iterator[Finding]:

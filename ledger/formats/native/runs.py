@@ -1,6 +1,7 @@
 """The findings and facts of a native run."""
 
-from typing import cast
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, cast
 
 import msgspec
 
@@ -10,15 +11,20 @@ from ledger.checks.runs import CheckedRun, check_sealed_run, check_unsealed_run
 from ledger.core.facts import Facts
 from ledger.core.findings import failures, note, some
 from ledger.formats.contract import Examination
+from ledger.formats.documents import Documents
 from ledger.manifests import layout
 from ledger.manifests.release import Release
 from ledger.manifests.seal import SealedRun
+from ledger.manifests.tree import Tree
 from ledger.receipts.attempt_state import AttemptRecord
 from ledger.receipts.entries import EXIT_VERIFIER
 from ledger.receipts.plan import name_of, task_set_digest
 from ledger.receipts.receipt import score_of
 from ledger.receipts.remarks import leftovers
 from ledger.receipts.scoring import describe
+
+if TYPE_CHECKING:
+    from ledger.protocols.rescoring import Rescorer
 
 _STATED = (
     "each reward is its verifier's word, as the harness recorded it; runs kept off the record cannot be seen"
@@ -29,7 +35,7 @@ _EXIT_STATED = "that the command ran, and ended so, is the word of whoever signe
 
 
 def sealed_run(
-    coverage: Coverage, sealed: SealedRun, release: Release | None, found: Examination
+    coverage: Coverage, sealed: SealedRun, release: Release | None, documents: Documents, found: Examination
 ) -> CheckedRun | None:
     run = check_sealed_run(coverage, sealed, release, found.findings)
     if release is not None:
@@ -37,7 +43,7 @@ def sealed_run(
     # Past a line that could not be read, nobody can tell which blobs belong.
     extra = check_nothing_extra(coverage)
     found.findings += (finding for finding in extra if run or not finding.where.startswith(layout.BLOBS))
-    return _describe(coverage, run, found)
+    return _describe(coverage, run, found, documents)
 
 
 def unsealed_run(coverage: Coverage, found: Examination) -> CheckedRun | None:
@@ -48,7 +54,23 @@ def unsealed_run(coverage: Coverage, found: Examination) -> CheckedRun | None:
     return _describe(coverage, run, found)
 
 
-def _describe(coverage: Coverage, run: CheckedRun | None, found: Examination) -> CheckedRun | None:
+def rescore_run(tree: Tree, run: CheckedRun, rescorers: "Mapping[str, Rescorer]", found: Examination) -> None:
+    from ledger.protocols.rescoring import rescore
+    from ledger.receipts.recorded import recorded_attempts
+
+    found.rescored = True
+    if failures(found.findings):
+        return
+    for name, rescorer in rescorers.items():
+        found.findings += rescore(name, rescorer, recorded_attempts(tree, run.logs, run.outcome))[1]
+    if not failures(found.findings):
+        found.facts["score_basis"] = "recomputed"
+        found.findings = [finding for finding in found.findings if finding.code != "rewards-stated"]
+
+
+def _describe(
+    coverage: Coverage, run: CheckedRun | None, found: Examination, documents: Documents | None = None
+) -> CheckedRun | None:
     if run is None:
         return None
     plan, receipt = run.outcome.plan, run.receipt
@@ -81,7 +103,7 @@ def _describe(coverage: Coverage, run: CheckedRun | None, found: Examination) ->
     if plan.imported is not None:
         from ledger.formats.imports.checking import check_import
 
-        check_import(coverage.tree, run, plan.imported, found)
+        check_import(coverage.tree, run, plan.imported, found, documents)
     elif plan.verifier == EXIT_VERIFIER:
         found.facts["score_basis"] = "exit-status"
         found.facts["outcome"] = some(_told(attempt.record) for attempt in run.outcome.attempts())

@@ -36,17 +36,18 @@ class Measures(Record, frozen=True, kw_only=True):
     families: tuple[FamilyRow, ...]
     authority_excess: Count | None = None
     context_tokens: Count | None = None
-    tool_calls: Count
+    tool_calls: Count | None = None
     repairs: Count
 
 
 def measure(outcome: Outcome, primary_condition: str | None = None) -> Measures:
     plan, tally = outcome.plan, outcome.tally
+    erased = plan.imported.erased_attempts if plan.imported else 0
     return Measures(
         families=tuple(_row(outcome, *item) for item in primary_tasks(plan, primary_condition).items()),
         context_tokens=None if tally.calls_without_usage else tally.input_tokens,
-        tool_calls=tally.tool_calls,
-        repairs=sum(len(attempts) - 1 for attempts in outcome.rollouts.values()),
+        tool_calls=tally.tool_calls if tally.tool_calls or tally.model_calls else None,
+        repairs=erased + sum(len(attempts) - 1 for attempts in outcome.rollouts.values()),
     )
 
 

@@ -34,7 +34,7 @@ class Row(Record, frozen=True, kw_only=True):
     summary: Summary
     authority_excess: Count | None
     context_tokens: Count | None
-    tool_calls: Count
+    tool_calls: Count | None
     repairs: Count
     score: str | None
     cost: dict[str, str]

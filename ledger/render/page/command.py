@@ -29,6 +29,9 @@ def verify_command(
     ]
     for document in documents:
         words += ["--with", _argument(document)]
+    if subject.since is not None:
+        words += ["--since", _argument(subject.since)]
+    words += [f"--rescorer={name}=FILE.py:FUNCTION" for name in sorted(subject.rescorers)]
     words += ["--strict"] * strict + ["--follow-links"] * subject.follow_links
     for name in DEFAULT_LIMITS.__struct_fields__:
         if (value := getattr(subject.limits, name)) != getattr(DEFAULT_LIMITS, name):

@@ -1,7 +1,7 @@
 """`write_report`: verify, and write what was found as a page."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,7 @@ from ledger.render.page.document import page_of
 from ledger.render.page.reading import examined
 
 if TYPE_CHECKING:
+    from ledger.protocols.rescoring import Rescorer
     from ledger.receipts.plan import Plan, Task
 
 TRANSCRIPT_BYTES = 25_000_000
@@ -41,6 +42,8 @@ def write_report(
     score: str | None = None,
     plan: "Plan | StrPath | None" = None,
     tasks: "Iterable[str | Task] | StrPath | None" = None,
+    since: StrPath | None = None,
+    rescorers: "Mapping[str, Rescorer] | None" = None,
     follow_links: bool = False,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress | None = None,
@@ -68,6 +71,8 @@ def write_report(
         progress=progress,
         trust=expectations.keys,
         witnesses=expectations.witnesses,
+        since=since,
+        rescorers=rescorers,
     )
     _require_outside(subject, Path(output))
     command = verify_command(subject, expectations, offered, tasks, strict)

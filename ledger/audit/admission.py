@@ -1,0 +1,193 @@
+"""`admission`: what a registry makes of one submission. It reads the bundle, and writes nothing."""
+
+from collections.abc import Container, Iterator, Mapping
+from pathlib import Path
+
+import msgspec
+
+from ledger.audit import evidence as opening
+from ledger.audit.evidence import Evidence
+from ledger.core import records
+from ledger.core.digests import digest_chunks, identity, require_identity
+from ledger.core.durable import StrPath
+from ledger.core.errors import InputError, VerificationError, describe_os_error, rejected
+from ledger.core.findings import Finding, failed, some
+from ledger.core.limits import Limits
+from ledger.formats.native import BUNDLE
+from ledger.manifests.tree import file_chunks
+from ledger.protocols.admission import standing
+from ledger.protocols.admission.history import MAX_RUN_IDS, Ticket
+from ledger.protocols.admission.policy import Check, Policy, Suite
+from ledger.protocols.admission.requests import Request, Submission, open_request, submitter_of
+from ledger.protocols.admission.results import Rescored, Result
+from ledger.protocols.admission.suites import suite_of
+from ledger.protocols.analysis.measures import measure
+from ledger.protocols.rescoring import Rescorer, rescore
+
+Rescorers = Mapping[str, Rescorer]
+
+
+class Derived(msgspec.Struct, frozen=True):
+    result: Result
+    findings: tuple[Finding, ...]
+    """Where the rescorer disagreed, and what could not be checked in the bundle."""
+
+
+def admission(
+    submission: StrPath | bytes,
+    bundle: StrPath,
+    policy: Policy,
+    *,
+    registry: str,
+    rescorers: Rescorers | None = None,
+    admitted_runs: Container[str] = (),
+    ticket: Ticket | None = None,
+) -> Result:
+    """Derive the result of a signed submission to the registry with the identity `registry`.
+
+    A result may be ranked, unranked or invalid; all three are to be kept. A refusal raises
+    `VerificationError`. The caller's own history comes in as the run ids that it has admitted, and as the
+    submission's ticket, if it issued that and nothing has used it.
+    """
+    try:
+        request = open_request(
+            submission if isinstance(submission, bytes) else Path(submission).read_bytes(), "submission"
+        )
+        result = derive(request, Path(bundle), policy, require_identity(registry), rescorers or {}).result
+    except OSError as error:
+        raise InputError(f"cannot read {describe_os_error(error)}") from None
+    require_new(result, admitted_runs, ticket)
+    return result
+
+
+def derive(
+    request: Request,
+    bundle: Path,
+    policy: Policy,
+    registry: str,
+    rescorers: Rescorers,
+    stated: Rescored | None = None,
+) -> Derived:
+    """All of admission that does not depend on the history. `stated` stands in for an absent rescorer."""
+    submitter, submission = submitter_of(request, policy, registry), require_submission(request, policy)
+    if bundle.stat().st_size != submission.size or digest_chunks(file_chunks(bundle)) != submission.file:
+        raise rejected("bundle-other", "bundle", f"this file is not {submission.file}, which was signed for")
+    with _opened(bundle, submission, policy) as evidence:
+        run, report = evidence._contents.run, evidence.report
+        if run is None or len(run.outcome.shards) > MAX_RUN_IDS:
+            raise rejected("bundle-failed", "bundle", f"it is not a run of at most {MAX_RUN_IDS:,} shards")
+        if set(report.signers).isdisjoint(policy.submitters[submitter]):
+            raise rejected("submitter-not-signer", "bundle", f"no key of {submitter!r} signed this run")
+        if {shard.ticket for shard in run.outcome.shards} != {submission.ticket}:
+            raise rejected(
+                "ticket-invalid", "ticket", "the submission and the run's logs do not all bind one ticket"
+            )
+        plan = run.outcome.plan
+        name = suite_of(plan, policy, submission.claim.suite)
+        suite = None if name is None else policy.suites[name]
+        claim = standing.completed_claim(submission.claim, plan, policy, name)
+        if faults := list(
+            _unmet({*policy.required_checks, *(suite.required_checks if suite else ())}, evidence, submission)
+        ):
+            raise VerificationError(*faults)
+        rescored, disagreements = _rescore(suite, evidence, rescorers, stated)
+    cohort = standing.cohort_for(plan, claim, suite)
+    unchecked = [finding for finding in report.findings if finding.status == "not-checked"]
+    unmeasured = any(finding.code == "limit-unmeasured" for finding in unchecked)
+    track = policy.tracks[claim.track or ""]
+    rank, reasons = standing.standing_of(
+        standing.Entrant(run.outcome, run.receipt, claim, cohort, track, unmeasured, rescored)
+    )
+    result = Result(
+        policy=policy.digest,
+        submission=request.digest,
+        submitter=submitter,
+        bundle=submission.bundle,
+        file=submission.file,
+        run_ids=tuple(shard.run_id for shard in run.outcome.shards),
+        plan=plan.digest,
+        predeclared=plan.imported is None,
+        ticket=submission.ticket,
+        claim=claim,
+        cohort=cohort,
+        standing=rank,
+        reasons=reasons,
+        score=run.receipt.score,
+        score_rule=report.facts["score_rule"],
+        score_basis="recomputed" if rescored and not rescored.disagreed else report.facts["score_basis"],
+        rescored=rescored,
+        totals=run.receipt.totals,
+        measures=measure(run.outcome, cohort.primary_condition),
+    )
+    return Derived(result, (*disagreements, *unchecked))
+
+
+def require_submission(request: Request, policy: Policy) -> Submission:
+    """What can be refused before the bundle is looked at."""
+    if not isinstance(submission := request.statement, Submission):
+        raise rejected("record-invalid", "submission", "this is a registration, not a submission")
+    if submission.size > policy.max_bundle_bytes:
+        cause = f"it has {submission.size:,} bytes, and the policy allows {policy.max_bundle_bytes:,}"
+        raise rejected("bundle-too-large", "bundle", cause)
+    return submission
+
+
+def require_new(result: Result, admitted_runs: Container[str], ticket: Ticket | None) -> None:
+    """The part of admission that depends on the history."""
+    if repeated := [run_id for run_id in result.run_ids if run_id in admitted_runs]:
+        cause = f"the run {some(repeated, 3)} has been admitted before, and counts once"
+        raise rejected("run-repeated", "run id", cause)
+    if result.ticket is None:
+        return
+    if ticket is None or identity(records.encode(ticket)) != result.ticket:
+        raise rejected("ticket-invalid", "ticket", "this registry never issued it, or it has been used")
+    if (ticket.submitter, ticket.plan) != (result.submitter, result.plan):
+        raise rejected(
+            "ticket-invalid", "ticket", f"it was issued to {ticket.submitter!r} for the plan {ticket.plan}"
+        )
+
+
+def _opened(bundle: Path, submission: Submission, policy: Policy) -> Evidence:
+    limits = Limits(inflated_bytes=policy.max_inflated_bytes)
+    try:
+        evidence = opening.open(bundle, expect=submission.bundle, limits=limits)
+    except VerificationError as error:
+        raise VerificationError(
+            failed("bundle-failed", "bundle", "it does not verify"), *error.findings
+        ) from None
+    except InputError as error:
+        raise rejected("bundle-failed", "bundle", error.message.replace(str(bundle), "it")) from None
+    assert evidence.report.format == BUNDLE
+    return evidence
+
+
+def _unmet(required: set[Check], evidence: Evidence, submission: Submission) -> Iterator[Finding]:
+    facts = evidence.report.facts
+    unchecked = sorted({f.code for f in evidence.report.findings if f.status == "not-checked"})
+    shortfalls = {
+        "ticket": submission.ticket is None and "the plan was not registered before the run",
+        "predeclared": not facts["predeclared"] and "the plan was reconstructed after the run",
+        "scope-complete": not facts["scope_complete"]
+        and "cells, results of calls or ends of logs are missing",
+        "replay-complete": not facts["replay_complete"] and "events or their bodies are missing",
+        "strict": bool(unchecked) and f"not everything could be checked: {some(unchecked)}",
+    }
+    for check in sorted(required):
+        if shortfall := shortfalls[check]:
+            yield failed("check-required", check, f"the policy requires this, and {shortfall}")
+
+
+def _rescore(
+    suite: Suite | None, evidence: Evidence, rescorers: Rescorers, stated: Rescored | None
+) -> tuple[Rescored | None, list[Finding]]:
+    if suite is None or (name := suite.rescorer) is None:
+        return None, []
+    if name in rescorers:
+        judged, faults = rescore(name, rescorers[name], evidence.attempts)
+        return Rescored(name, judged, len(faults)), faults
+    if stated is None:
+        hint = f"pass it with --rescorer {name}=..."
+        raise rejected("check-not-run", "rescorer", f"the suite needs the rescorer {name!r}", hint)
+    return Rescored(
+        name, sum(attempt.reward is not None for attempt in evidence.attempts), stated.disagreed
+    ), []

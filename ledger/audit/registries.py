@@ -1,0 +1,177 @@
+"""The reader of a whole registry: its log, its history, and every result derived again."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+
+from ledger.audit.rederiving import Rederiver, rederive
+from ledger.audit.registry_walk import Walk
+from ledger.core import merkle, records
+from ledger.core.digests import identity
+from ledger.core.errors import InputError, VerificationError, rejected
+from ledger.core.facts import Facts
+from ledger.core.findings import Finding, counted, failed, failures, not_checked, note, some
+from ledger.core.locks import folder_lock
+from ledger.formats.contract import Examination, Subject
+from ledger.log.checkpoints import Checkpoint, SignedCheckpoint, parse_checkpoint, parse_proof
+from ledger.log.tiles import TiledLog, check_tiles
+from ledger.manifests.folder import FolderTree
+from ledger.manifests.inventory import litter_notes
+from ledger.manifests.names import is_litter
+from ledger.protocols.admission import journal, layout
+
+FORMAT = "ledger-registry"
+_DOMAIN = b"ledger.registry/1\0"  # So that a checkpoint by itself cannot meet the pin of a whole registry.
+_UNSEEN = "reruns under one ticket, runs kept off the record and refusals without a ticket cannot be seen"
+
+
+class Audited(msgspec.Struct, frozen=True):
+    """To be believed only if the examination that came with it holds no failure."""
+
+    checkpoint: SignedCheckpoint
+    walk: Walk
+    tiles: dict[str, bytes]
+    """Those that the checkpoint needs."""
+
+
+def recognise(subject: Subject) -> str | None:
+    if not subject.is_folder:
+        return None
+    has_tiles = (subject.path / layout.TILES / "entries").is_dir()
+    is_ours = subject.has_file(layout.CHECKPOINT) or has_tiles
+    return FORMAT if is_ours and (has_tiles or (subject.path / layout.OBJECTS).is_dir()) else None
+
+
+def examine(subject: Subject, examination: Examination) -> None:
+    audit(subject.path, subject, examination)
+
+
+def audit(root: Path, subject: Subject, found: Examination) -> Audited:
+    """Check the registry in the folder `root`, on the terms of `subject`."""
+    tree, tiles = FolderTree(root, subject.limits, ignore=["/.git/", f"/{layout.CACHE}"]), {}
+    read = FolderTree(root, subject.limits).read_if_present
+
+    def read_tile(name: str) -> bytes | None:
+        if (data := read(name)) is not None:
+            tiles[name] = data
+        return data
+
+    with folder_lock(root, shared=True):  # All else that is read never changes.
+        signed = _checkpoint(read)
+        checkpoint, pending = signed.checkpoint, set(journal.uncommitted(read))
+        present = {member.name: member.kind for member in tree.members()}
+        entries = list(TiledLog(read_tile, checkpoint.size, checkpoint.root).entries())
+        listed = [name for name in present if name.startswith(layout.TILES) and not is_litter(name)]
+        found.findings += check_tiles(read_tile, [name for name in listed if name not in pending], entries)
+    if not entries:
+        raise rejected("history-invalid", layout.CHECKPOINT, "the log is empty")
+    walk = Walk(read, entries)
+    operators = signed.signed_by(walk.policy.operator_keys())
+    if checkpoint.origin != walk.policy.name or not operators:
+        raise rejected("checkpoint-unsigned", layout.CHECKPOINT, "no operator of this registry signed it")
+    found.digest, found.signers = (
+        identity(_DOMAIN + checkpoint.text),
+        tuple(dict.fromkeys([*operators, *walk.operators])),
+    )
+    found.findings += _check_since(subject.since, checkpoint, entries)
+    found.log_origin = checkpoint.origin
+    log_keys = {key for policy in walk.policies for key in policy.operator_keys()}
+    found.findings += subject.witnesses.check(signed, layout.CHECKPOINT, log_keys)
+    found.findings += _check_files(present, walk.files, pending)
+    for policy in walk.policies:
+        found.findings += records.check_extensions(policy.ext, layout.object_path(policy.digest))
+    found.checked_since = found.rescored = True
+    if not failures(found.findings):
+        for done, findings in enumerate(
+            rederive(Rederiver(root, walk.registry, subject.rescorers), walk.jobs), 1
+        ):
+            found.findings += findings
+            if subject.progress:
+                subject.progress(done, len(walk.jobs))
+    found.findings += _remarks(subject, walk)
+    found.facts |= _facts(walk, checkpoint)
+    return Audited(signed, walk, tiles)
+
+
+def _checkpoint(read: layout.Read) -> SignedCheckpoint:
+    if (data := read(layout.CHECKPOINT)) is None:
+        raise rejected(
+            "file-missing", layout.CHECKPOINT, "a registry needs its checkpoint, and it is not here"
+        )
+    return parse_checkpoint(data, layout.CHECKPOINT)
+
+
+def _check_since(path: Path | None, now: Checkpoint, entries: Sequence[bytes]) -> Iterator[Finding]:
+    if path is None:
+        cause = "a rollback or a fork cannot be seen without an earlier checkpoint"
+        yield not_checked(
+            "history-unpinned", layout.CHECKPOINT, cause, "keep this one, and pass it with --since"
+        )
+        return
+    data = path.read_bytes()
+    try:
+        is_proof = data.startswith(b"c2sp.org/tlog-proof")
+        then = (
+            parse_proof(data, str(path)).signed if is_proof else parse_checkpoint(data, str(path))
+        ).checkpoint
+    except VerificationError as error:
+        raise InputError(f"{path} is not a checkpoint or a proof: {error.findings[0].message}") from None
+    if then.size > now.size and then.origin == now.origin:
+        yield failed(
+            "history-rolled-back", layout.CHECKPOINT, f"it had {then.size:,} entries, and has {now.size:,}"
+        )
+    elif then.origin != now.origin or merkle.root(merkle.leaf_hashes(entries[: then.size])) != then.root:
+        cause = f"its first {then.size:,} entries are not those of the earlier checkpoint"
+        yield failed("history-forked", layout.CHECKPOINT, cause)
+    else:
+        yield note(
+            "history-extends",
+            layout.CHECKPOINT,
+            f"it extends the earlier checkpoint of {then.size:,} entries",
+        )
+
+
+def _check_files(present: Mapping[str, str], named: set[str], pending: set[str]) -> Iterator[Finding]:
+    for name in sorted(named):
+        if present.get(name) != "file":
+            yield failed("file-missing", name, "the log names this file, and it is not here")
+    others = present.keys() - named - {layout.CHECKPOINT, *layout.FOR_GIT}
+    yield from litter_notes(sorted(name for name in others if is_litter(name)))
+    others = {name for name in others if not is_litter(name)}
+    if left := sorted(others & pending):
+        yield note(
+            "registry-pending", layout.JOURNAL, f"the next writer will remove {some(left)}, left by a crash"
+        )
+    for name in sorted(others - pending):
+        if name.startswith((layout.OBJECTS, layout.BUNDLES)):
+            yield failed("registry-orphan", name, "no entry names this file")
+        elif not name.startswith(layout.TILES):
+            yield note("registry-uncovered", name, "in the folder, but no part of the registry")
+
+
+def _remarks(subject: Subject, walk: Walk) -> Iterator[Finding]:
+    named = {suite.rescorer for policy in walk.policies for suite in policy.suites.values()}
+    if unused := sorted(subject.rescorers.keys() - named):
+        yield failed(
+            "check-not-run", "rescorer", f"no suite of this registry names the rescorer {some(unused)}"
+        )
+    if refusals := sum(len(registered.refusals) for registered in walk.tickets.values()):
+        cause = (
+            f"the grounds of {counted(refusals, 'refusal')} are the operator's word: the bundles are not kept"
+        )
+        yield note("refusal-stated", "history", cause)
+    yield note("registry-partial", "history", _UNSEEN)
+
+
+def _facts(walk: Walk, checkpoint: Checkpoint) -> Facts:
+    standings = Counter("withdrawn" if a.withdrawal else a.result.standing for a in walk.admissions.values())
+    counts = {name: standings[name] for name in ("ranked", "unranked", "invalid", "withdrawn")}
+    told = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    details = {"registry": walk.registry, "policy": walk.policy.digest, "entries": checkpoint.size}
+    details |= {"results": len(walk.admissions), "tickets": len(walk.tickets), **counts}
+    outcome = (
+        f"{counted(checkpoint.size, 'entry', 'entries')}, {counted(len(walk.admissions), 'result')}: {told}"
+    )
+    return Facts(name=checkpoint.origin, outcome=outcome, details=details)

@@ -1,0 +1,125 @@
+"""Walking a registry's entries in order, each under the policy in force at its place."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from ledger.audit.admission import require_new
+from ledger.audit.rederiving import Job
+from ledger.core import merkle, records
+from ledger.core.digests import identity
+from ledger.core.errors import rejected
+from ledger.core.keys import PublicKey
+from ledger.protocols.admission import layout
+from ledger.protocols.admission.history import (
+    Admitted,
+    History,
+    PolicyEntry,
+    Refused,
+    Ticket,
+    Withdrawn,
+    decode_entry,
+)
+from ledger.protocols.admission.policies import check_change
+from ledger.protocols.admission.policy import Policy
+from ledger.protocols.admission.requests import Registration, Submission, open_request, submitter_of
+from ledger.protocols.admission.results import Result
+
+
+class Admission(msgspec.Struct):
+    position: int
+    entry: Admitted
+    result: Result
+    withdrawal: Withdrawn | None = None
+
+
+class Registered(msgspec.Struct):
+    """A ticket, and what became of it. One with neither an admission nor a refusal is open or abandoned."""
+
+    position: int
+    entry: Ticket
+    label: str
+    admission: Admission | None = None
+    refusals: list[Refused] = []
+
+
+class Walk:
+    """Raises `VerificationError` at the first entry that cannot stand. Bundles are left to `jobs`."""
+
+    policy: Policy
+    """The last one."""
+
+    def __init__(self, read: layout.Read, entries: Sequence[bytes]) -> None:
+        self.registry = identity(entries[0])
+        self.admissions: dict[str, Admission] = {}
+        """By the result's identity, in the order of the log."""
+        self.tickets: dict[str, Registered] = {}
+        self.policies: list[Policy] = []
+        self.operators: dict[PublicKey, None] = {}
+        """Those who signed a change of policy, and with it all the history before."""
+        self.files: set[str] = set()
+        self.jobs: list[Job] = []
+        self._read, self._history = read, History({})
+        frontier = merkle.Frontier()
+        for position, data in enumerate(entries):
+            entry, where = decode_entry(data, f"entry {position}"), f"entry {position}"
+            ticket = self._history.open_ticket(getattr(entry, "ticket", None))
+            self._history.apply(position, entry)
+            if isinstance(entry, PolicyEntry):
+                self._policy(entry, position, frontier.root())
+            elif isinstance(entry, Ticket):
+                self._ticket(entry, position, identity(data))
+            elif isinstance(entry, Admitted):
+                self._admission(entry, position, ticket)
+            elif isinstance(entry, Refused):
+                self._refusal(entry, where)
+            else:
+                self.admissions[entry.result].withdrawal = entry
+            frontier.extend([merkle.leaf_hash(data)])
+
+    def _object(self, digest: str) -> bytes:
+        self.files.add(layout.object_path(digest))
+        return layout.read_object(self._read, digest)
+
+    def _policy(self, entry: PolicyEntry, position: int, root: bytes) -> None:
+        self.policy, signers = check_change(
+            self._read, entry, self.policy if position else None, position, root
+        )
+        self.policies.append(self.policy)
+        self.operators |= dict.fromkeys(signers)
+        self.files.add(layout.object_path(self.policy.digest))
+
+    def _ticket(self, entry: Ticket, position: int, digest: str) -> None:
+        request = open_request(self._object(entry.registration), f"entry {position}")
+        asked, submitter = request.statement, submitter_of(request, self.policy, self.registry)
+        if not isinstance(asked, Registration) or (submitter, asked.plan) != (entry.submitter, entry.plan):
+            raise rejected(
+                "history-invalid", f"entry {position}", "this is not the ticket that was asked for"
+            )
+        self.tickets[digest] = Registered(position, entry, asked.label)
+
+    def _admission(self, entry: Admitted, position: int, ticket: Ticket | None) -> None:
+        result = records.decode(self._object(entry.result), Result, layout.object_path(entry.result))
+        self._object(entry.submission)
+        if (result.submission, result.run_ids, result.ticket) != (
+            entry.submission,
+            entry.run_ids,
+            entry.ticket,
+        ):
+            raise rejected("result-mismatch", f"entry {position}", "the entry and its result disagree")
+        require_new(result, (), ticket)
+        self.admissions[entry.result] = admission = Admission(position, entry, result)
+        if entry.ticket is not None:
+            self.tickets[entry.ticket].admission = admission
+        self.files.add(layout.bundle_path(result.file))
+        self.jobs.append(Job(position, entry.result, entry.submission, self.policy.digest))
+
+    def _refusal(self, entry: Refused, where: str) -> None:
+        request, registered = open_request(self._object(entry.submission), where), self.tickets[entry.ticket]
+        sent, submitter = request.statement, submitter_of(request, self.policy, self.registry)
+        if not isinstance(sent, Submission) or (sent.ticket, submitter) != (
+            entry.ticket,
+            registered.entry.submitter,
+        ):
+            raise rejected("history-invalid", where, "the ticket's holder sent no such submission under it")
+        registered.refusals.append(entry)

@@ -1,0 +1,113 @@
+"""The submitter's side: signing requests into an outbox, a folder whose files are named by their digests."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from ledger.audit import evidence as opening
+from ledger.core import records
+from ledger.core.digests import digest_chunks, hex_of, identity, parse_identity
+from ledger.core.durable import StrPath, new_file, write_file
+from ledger.core.errors import InputError, UsageError
+from ledger.core.keys import SignerLike, as_signer
+from ledger.core.limits import DEFAULT_LIMITS, Limits
+from ledger.log.checkpoints import parse_checkpoint
+from ledger.log.tiles import TiledLog
+from ledger.manifests.folder import FolderTree
+from ledger.manifests.tree import file_chunks
+from ledger.protocols.admission import layout
+from ledger.protocols.admission.requests import Registration, Submission, sign_request
+from ledger.protocols.admission.results import Claim
+from ledger.receipts.plan import Plan
+
+SUBMISSION, REGISTRATION, PROOF = ".submission.json", ".registration.json", ".tlog-proof"
+
+
+class Sent(msgspec.Struct, frozen=True):
+    """A request in an outbox. The registry's answer to it will be the file `proof`."""
+
+    path: str
+    digest: str
+    proof: str
+
+
+def submit(
+    bundle: StrPath,
+    outbox: StrPath,
+    *,
+    to: StrPath,
+    key: SignerLike,
+    claim: Claim | None = None,
+    copy_bundle: bool = True,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Sent:
+    """Sign a claim that binds a bundle to the registry `to`, given as its folder or its identity.
+
+    The key must have signed the run. The bundle is copied to the outbox, unless it is to travel apart.
+    """
+    signer, registry, path = as_signer(key), registry_identity(to), Path(bundle)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder", "`ledger seal` makes a bundle to submit")
+    with opening.open(path, allow_unpinned=True, limits=limits) as evidence:
+        run, report = evidence._contents.run, evidence.report
+    if run is None or report.digest is None:
+        raise InputError(f"{path} holds files, not a run")
+    if signer.public_key.id not in report.signers:
+        raise UsageError(f"this key did not sign the run in {path}, and only its signer can submit it")
+    submission = Submission(
+        registry=registry,
+        bundle=report.digest,
+        file=digest_chunks(file_chunks(path)),
+        size=path.stat().st_size,
+        claim=claim or Claim(),
+        ticket=run.outcome.shards[0].ticket,
+    )
+    folder = _outbox(outbox)
+    if copy_bundle:
+        with new_file(folder / f"{hex_of(submission.file)}.gcbundle", mode=0o444) as stream:
+            stream.writelines(file_chunks(path))
+    return _send(folder, sign_request(submission, signer), SUBMISSION)
+
+
+def register(
+    plan: Plan | StrPath, outbox: StrPath, *, to: StrPath, key: SignerLike, label: str | None = None
+) -> Sent:
+    """Ask the registry `to` for a ticket. Pass its answer, `Sent.proof`, to `Run.create` as `ticket`.
+
+    The same request again gets the same ticket. Another `label` asks for another.
+    """
+    signer, registry = as_signer(key), registry_identity(to)
+    plan = plan if isinstance(plan, Plan) else Plan.load(plan)
+    registration = Registration(
+        registry=registry, plan=plan.digest, label=plan.name if label is None else label
+    )
+    records.check_fields(registration)
+    return _send(_outbox(outbox), sign_request(registration, signer), REGISTRATION)
+
+
+def registry_identity(registry: StrPath) -> str:
+    """The identity of a registry's first entry."""
+    if isinstance(registry, str) and not os.path.isdir(registry) and (digest := parse_identity(registry)):
+        return digest
+    read = FolderTree(registry).read_if_present
+    if (data := read(layout.CHECKPOINT)) is None:
+        raise InputError(f"{registry} is neither a registry's folder nor its identity")
+    checkpoint = parse_checkpoint(data, layout.CHECKPOINT).checkpoint
+    if not checkpoint.size:
+        raise InputError(f"the log in {registry} is empty")
+    return identity(TiledLog(read, checkpoint.size, checkpoint.root).entry(0))
+
+
+def _outbox(path: StrPath) -> Path:
+    Path(path).mkdir(parents=True, exist_ok=True)
+    if not Path(path, ".gitattributes").exists():
+        write_file(Path(path, ".gitattributes"), layout.FOR_GIT[".gitattributes"])
+    return Path(path)
+
+
+def _send(outbox: Path, data: bytes, suffix: str) -> Sent:
+    digest = identity(data)
+    stem = str(outbox / hex_of(digest))
+    write_file(stem + suffix, data, mode=0o444)
+    return Sent(stem + suffix, digest, stem + PROOF)

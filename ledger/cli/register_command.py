@@ -1,0 +1,17 @@
+from argparse import ArgumentParser, Namespace
+
+import ledger
+from ledger.cli.submit_command import add_request_options, only_signer, print_sent
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("plan", metavar="PLAN", help="a file that Plan.save wrote")
+    add_request_options(parser)
+    parser.add_argument("--label", help="shown on the leaderboard; another label asks for another ticket")
+
+
+def run(arguments: Namespace) -> int:
+    sent = ledger.register(
+        arguments.plan, arguments.output, to=arguments.to, key=only_signer(arguments), label=arguments.label
+    )
+    return print_sent(sent, "the ticket, for Run.create(ticket=...),", arguments)

@@ -1,0 +1,125 @@
+"""`ledger registry ACTION REGISTRY ...`"""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import ledger
+from ledger.cli import FAILED, PASSED, options, registry_policy
+from ledger.cli.rescorers import add_rescorers, rescorers
+from ledger.log.checkpoints import verifier_key
+from ledger.render.decisions import decision_lines, decisions_markdown
+from ledger.render.machines import json_line
+from ledger.render.terminal import plain
+
+
+def configure(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+
+    def action(name: str, act: Callable[[Namespace], int], summary: str) -> ArgumentParser:
+        added = actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        added.add_argument("registry", metavar="REGISTRY")
+        added.set_defaults(act=act)
+        return added
+
+    init = action("init", _init, "start a registry in a new folder")
+    options.add_key(init)
+    init.add_argument("--submitter", action="append", default=[], metavar="NAME=PUB", help="may be repeated")
+    init.add_argument("--policy", metavar="TOML", help="a whole policy, in place of --submitter")
+    init.add_argument("--name", help="as its checkpoints give it, such as example.org/board")
+
+    admit = action("admit", _admit, "answer the submissions and registrations in an outbox")
+    _add_intake(admit)
+    options.add_key(admit)
+    admit.add_argument("--proofs", metavar="DIR", help="where proofs go (default: beside each request)")
+
+    check = action("check", _check, "say in Markdown what admit would answer; no key, and no writes")
+    _add_intake(check)
+    options.add_json(check)
+
+    withdraw = action("withdraw", _withdraw, "take a result off the leaderboard; it stays in the history")
+    withdraw.add_argument("result", metavar="RESULT", help="its identity")
+    withdraw.add_argument("--reason", required=True)
+    options.add_key(withdraw, json=False)
+
+    witness = action("witness", _witness, "attach witnesses' cosignatures to the checkpoint")
+    witness.add_argument("lines", metavar="FILE", help="the lines that they answered")
+
+    registry_policy.configure(action)
+
+
+def run(arguments: Namespace) -> int:
+    status: int = arguments.act(arguments)
+    return status
+
+
+def _add_intake(parser: ArgumentParser) -> None:
+    parser.add_argument("outbox", metavar="OUTBOX", help="a folder, or one request")
+    parser.add_argument(
+        "--with",
+        action="append",
+        default=[],
+        dest="documents",
+        metavar="DIR",
+        help="bundles that travelled apart",
+    )
+    add_rescorers(parser)
+
+
+def _init(arguments: Namespace) -> int:
+    submitters: dict[str, list[str]] = {}
+    for given in arguments.submitter:
+        name, _, key = given.partition("=")
+        if not name or not key:
+            raise ledger.UsageError(f"{given!r} is not NAME=PUB")
+        submitters.setdefault(name, []).append(key)
+    registry = ledger.Registry.create(
+        arguments.registry,
+        key=options.signers(arguments),
+        submitters=submitters,
+        policy=arguments.policy and ledger.load_policy(arguments.policy),
+        name=arguments.name,
+    )
+    policy = registry.policy
+    rows = {"identity": registry.identity, "policy": policy.digest}
+    rows["vkey"] = verifier_key(policy.name, policy.operator_keys()[0])
+    lines = [f"started {arguments.registry}", *(f"  {label:<9} {value}" for label, value in rows.items())]
+    print(json_line(rows) if arguments.json else "\n".join(map(plain, lines)))
+    return PASSED
+
+
+def _admit(arguments: Namespace) -> int:
+    decisions = ledger.Registry(arguments.registry).admit(
+        arguments.outbox,
+        key=options.signers(arguments),
+        rescorers=rescorers(arguments),
+        documents=arguments.documents,
+        proofs=arguments.proofs,
+    )
+    return _tell(decisions, "\n".join(line for d in decisions for line in decision_lines(d)), arguments)
+
+
+def _check(arguments: Namespace) -> int:
+    registry = ledger.Registry(arguments.registry)
+    decisions = registry.check(
+        arguments.outbox, rescorers=rescorers(arguments), documents=arguments.documents
+    )
+    return _tell(decisions, decisions_markdown(decisions), arguments)
+
+
+def _tell(decisions: Sequence[ledger.Decision], text: str, arguments: Namespace) -> int:
+    print("\n".join(map(json_line, decisions)) if arguments.json else text)
+    return PASSED if all(decisions) else FAILED
+
+
+def _withdraw(arguments: Namespace) -> int:
+    registry = ledger.Registry(arguments.registry)
+    registry.withdraw(arguments.result, key=options.signers(arguments), reason=arguments.reason)
+    print(plain(f"withdrew {arguments.result}"))
+    return PASSED
+
+
+def _witness(arguments: Namespace) -> int:
+    ledger.Registry(arguments.registry).add_cosignatures(Path(arguments.lines).read_bytes())
+    print("attached; `ledger verify --witness` checks them")
+    return PASSED

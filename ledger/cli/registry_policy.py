@@ -1,0 +1,82 @@
+"""The actions of `ledger registry` that show or change its policy."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from typing import get_args
+
+from msgspec.structs import replace
+
+import ledger
+from ledger.cli import PASSED, options
+from ledger.protocols.admission.policy import Check
+from ledger.protocols.admission.policy_file import policy_text
+from ledger.protocols.admission.results import RankBy
+from ledger.render.terminal import plain
+
+_SUITE_FIELDS = ("rescorer", "primary_condition", "profile", "epoch", "context_mode", "tool_mode")
+_KEY_ACTIONS = {
+    "add-key": ("add a submitter's or an operator's key", ["add"]),
+    "revoke-key": ("revoke a key; what it has done stands", ["revoke"]),
+    "rotate-key": ("replace one key by another, in one entry", ["revoke", "add"]),
+}
+
+
+def configure(action: Callable[[str, Callable[[Namespace], int], str], ArgumentParser]) -> None:
+    action("policy", _show, "print the policy in force, as TOML")
+
+    change = action("set-policy", _set, "put another policy in force")
+    change.add_argument("policy", metavar="TOML")
+    options.add_key(change, json=False)
+
+    suite = action("add-suite", _add_suite, "add a suite with the tasks, limits and scoring of a plan")
+    suite.add_argument("plan", metavar="PLAN")
+    suite.add_argument("--name", help="default: the plan's")
+    suite.add_argument("--rank-by", choices=get_args(RankBy), default="solve-rate")
+    suite.add_argument(
+        "--require", action="append", default=[], choices=get_args(Check), help="a required check"
+    )
+    for field in _SUITE_FIELDS:
+        suite.add_argument(f"--{field.replace('_', '-')}", metavar="NAME")
+    options.add_key(suite, json=False)
+
+    for name, (summary, roles) in _KEY_ACTIONS.items():
+        keys = action(name, _change_keys, summary)
+        for role in roles:
+            keys.add_argument(role, metavar="NEW_PUB" if role == "add" else "OLD_PUB")
+        whose = keys.add_mutually_exclusive_group(required=True)
+        whose.add_argument("--submitter", metavar="NAME")
+        whose.add_argument("--operator", action="store_true")
+        options.add_key(keys, json=False)
+
+
+def _show(arguments: Namespace) -> int:
+    policy = ledger.Registry(arguments.registry).policy
+    print(f"# {policy.digest}", *map(plain, policy_text(policy).split("\n")), sep="\n", end="")
+    return PASSED
+
+
+def _set(arguments: Namespace) -> int:
+    policy = ledger.load_policy(arguments.policy)
+    return _changed(ledger.Registry(arguments.registry).set_policy(policy, key=options.signers(arguments)))
+
+
+def _add_suite(arguments: Namespace) -> int:
+    plan, registry = ledger.Plan.load(arguments.plan), ledger.Registry(arguments.registry)
+    suite = replace(
+        ledger.Suite.from_plan(plan),
+        rank_by=arguments.rank_by,
+        required_checks=arguments.require,
+        **{field: getattr(arguments, field) for field in _SUITE_FIELDS},
+    )
+    return _changed(registry.add_suite(arguments.name or plan.name, suite, key=options.signers(arguments)))
+
+
+def _change_keys(arguments: Namespace) -> int:
+    keys = {role: getattr(arguments, role, ()) for role in ("add", "revoke")}
+    registry = ledger.Registry(arguments.registry)
+    return _changed(registry.change_keys(arguments.submitter, key=options.signers(arguments), **keys))
+
+
+def _changed(policy: ledger.Policy) -> int:
+    print(f"the policy in force is {policy.digest}")
+    return PASSED

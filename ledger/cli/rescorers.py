@@ -1,0 +1,45 @@
+"""`--rescorer NAME=SOURCE`. Only this option, never evidence or a policy, says what code to load."""
+
+import runpy
+from argparse import ArgumentParser, Namespace
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ledger.core.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    from ledger.protocols.rescoring import Rescorer
+
+_FORMS = "NAME=exact-match:ANSWERS.json, NAME=FILE.py:FUNCTION or NAME=MODULE:FUNCTION"
+
+
+def add_rescorers(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--rescorer",
+        action="append",
+        default=[],
+        metavar="NAME=SOURCE",
+        help=f"judge artifacts again: {_FORMS}",
+    )
+
+
+def rescorers(arguments: Namespace) -> "dict[str, Rescorer]":
+    return dict(map(_load, arguments.rescorer))
+
+
+def _load(given: str) -> "tuple[str, Rescorer]":
+    from ledger.protocols.rescoring import ExactMatch
+
+    name, _, source = given.partition("=")
+    if name and source.startswith("exact-match:"):
+        return name, ExactMatch.load(source.removeprefix("exact-match:"))
+    place, _, function = source.rpartition(":")
+    if not (name and place and function):
+        raise UsageError(f"{given!r} names no rescorer", f"write {_FORMS}")
+    try:
+        found = runpy.run_path(place) if place.endswith(".py") else vars(import_module(place))
+    except (ImportError, OSError, SyntaxError) as error:
+        raise InputError(f"the rescorer {name!r} cannot be loaded: {error}") from None
+    if not callable(found.get(function)):
+        raise InputError(f"{place} has no function {function!r}")
+    return name, found[function]

@@ -1,0 +1,68 @@
+from argparse import ArgumentParser, Namespace
+from typing import get_args
+
+import ledger
+from ledger.cli import PASSED, options
+from ledger.protocols.admission.results import Contamination
+from ledger.render.machines import json_line
+from ledger.render.terminal import plain
+
+_CLAIMS = {
+    "system": "the name to show (default: the plan's)",
+    "model": "default: the plan's",
+    "revision": "the model's exact revision (default: the plan's)",
+    "suite": "default: the one that has the run's tasks",
+    "track": "needed where the registry has several",
+    "scaffold": "what ran the model, where that divides cohorts",
+    "hardware_class": "one of those that the track has",
+    "hardware": "in your own words",
+    "cost": "what the run cost",
+    "currency": "default: USD",
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("bundle", metavar="BUNDLE", help="a run that this key signed, or a release of it")
+    add_request_options(parser)
+    for name, help_text in _CLAIMS.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", help=help_text)
+    parser.add_argument("--contamination", choices=get_args(Contamination), default="unknown")
+    parser.add_argument("--no-bundle", action="store_true", help="leave the bundle out, to travel apart")
+    options.add_limits(parser)
+
+
+def run(arguments: Namespace) -> int:
+    claim = ledger.Claim(
+        contamination=arguments.contamination, **{name: getattr(arguments, name) for name in _CLAIMS}
+    )
+    sent = ledger.submit(
+        arguments.bundle,
+        arguments.output,
+        to=arguments.to,
+        key=only_signer(arguments),
+        claim=claim,
+        copy_bundle=not arguments.no_bundle,
+        limits=options.limits(arguments),
+    )
+    return print_sent(sent, "the registry's proof of admission", arguments)
+
+
+def add_request_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--to", required=True, metavar="REGISTRY", help="its folder, or its identity")
+    options.add_output(parser, "OUTBOX")
+    options.add_key(parser)
+
+
+def only_signer(arguments: Namespace) -> ledger.PrivateKey:
+    if len(arguments.key) > 1:
+        raise ledger.UsageError("a request to a registry has one signer")
+    return options.signers(arguments)[0]
+
+
+def print_sent(sent: ledger.Sent, answer: str, arguments: Namespace) -> int:
+    print(
+        json_line(sent)
+        if arguments.json
+        else f"wrote {plain(sent.path)}\n  {answer} will be {plain(sent.proof)}"
+    )
+    return PASSED

@@ -1,0 +1,18 @@
+"""The note that a folder's writer leaves of the files that it is about to add."""
+
+from ledger.core.digests import identity
+from ledger.manifests.names import name_problem
+from ledger.protocols.admission import layout
+
+
+def encode(checkpoint: str, names: list[str]) -> bytes:
+    return "\n".join([checkpoint, *names]).encode()
+
+
+def uncommitted(read: layout.Read) -> list[str]:
+    """The files of a commit that was begun, if the checkpoint is still the one from before it."""
+    checkpoint, *names = (read(layout.JOURNAL) or b"").decode(errors="replace").split("\n")
+    if checkpoint != identity(read(layout.CHECKPOINT) or b""):
+        return []
+    sections = (layout.TILES, layout.OBJECTS, layout.BUNDLES)
+    return [name for name in names if name.startswith(sections) and not name_problem(name)]

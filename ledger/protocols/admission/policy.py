@@ -1,0 +1,125 @@
+"""A registry's policy: who may do what, and which runs it takes."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import force_setattr
+
+from ledger.core import records
+from ledger.core.decimals import NumberField
+from ledger.core.digests import identity
+from ledger.core.errors import InputError, UsageError
+from ledger.core.findings import some
+from ledger.core.keys import PublicKey
+from ledger.core.records import Extensions, Label, Name, Positive, Record, check_fields
+from ledger.log.checkpoints import valid_origin
+from ledger.protocols.admission.results import RankBy
+from ledger.protocols.analysis.measures import primary_tasks
+from ledger.receipts.plan import Plan, Task
+from ledger.receipts.scoring import Scoring
+
+Check = Literal["ticket", "predeclared", "scope-complete", "replay-complete", "strict"]
+PLAN_FIELDS = (
+    "tasks",
+    "trials",
+    "max_attempts",
+    "max_seconds",
+    "max_tokens",
+    "verifier",
+    "retry_valid",
+    "selection",
+    "scoring",
+)
+"""What a suite fixes of a plan. The name, the system and the shards are the submitter's."""
+
+
+class Suite(Record, frozen=True, kw_only=True):
+    """A benchmark as the operator defines it. `rescorer` is only a name: whoever checks brings the code."""
+
+    tasks: Annotated[Sequence[Name | Task], Meta(min_length=1)]
+    trials: Positive = 1
+    max_attempts: Positive = 1
+    max_seconds: NumberField | None = None
+    max_tokens: Positive | None = None
+    verifier: Name | None = None
+    retry_valid: bool = False
+    selection: Literal["first", "last", "best"] = "first"
+    scoring: Scoring = msgspec.field(default_factory=Scoring)
+    rank_by: RankBy = "solve-rate"
+    primary_condition: Name | None = None
+    rescorer: Label | None = None
+    profile: Name | None = None
+    epoch: Name | None = None
+    context_mode: Name | None = None
+    tool_mode: Name | None = None
+    required_checks: Sequence[Check] = ()
+
+    def __post_init__(self) -> None:
+        plan = self.plan("suite")
+        force_setattr(self, "tasks", plan.tasks)
+        force_setattr(self, "max_seconds", plan.max_seconds)
+        force_setattr(self, "required_checks", tuple(self.required_checks))
+        check_fields(self)
+        primary_tasks(plan, self.primary_condition)
+
+    @classmethod
+    def from_plan(cls, plan: Plan) -> "Suite":
+        return cls(**{field: getattr(plan, field) for field in PLAN_FIELDS})
+
+    def plan(self, name: str) -> Plan:
+        return Plan(name=name, system="any", **{field: getattr(self, field) for field in PLAN_FIELDS})
+
+
+class Track(Record, frozen=True, kw_only=True):
+    """A division of the leaderboard. It may demand one `scaffold`, and one of some `hardware_classes`."""
+
+    ranked: bool = True
+    scaffold: Name | None = None
+    hardware_classes: tuple[Label, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+
+class Policy(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag="ledger.policy/1"):
+    """Keys are `ed25519:` ids. With `open_suites`, a run of tasks that no suite has gets its own cohort."""
+
+    name: Name
+    operators: Annotated[tuple[str, ...], Meta(min_length=1, max_length=16)]
+    submitters: Mapping[Label, tuple[str, ...]]
+    suites: Mapping[Label, Suite] = msgspec.field(default_factory=dict)
+    tracks: Annotated[Mapping[Label, Track], Meta(min_length=1)] = msgspec.field(
+        default_factory=lambda: {"open": Track()}
+    )
+    open_suites: bool = False
+    max_bundle_bytes: Positive = msgspec.field(default_factory=lambda: 2 << 30)
+    max_inflated_bytes: Positive = msgspec.field(default_factory=lambda: 32 << 30)
+    required_checks: tuple[Check, ...] = ()
+    ext: Extensions | None = None
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+        if not valid_origin(self.name):
+            raise UsageError(f"{self.name!r} cannot name a registry", "use no spaces and no +")
+        keys = [*self.operators, *(key for own in self.submitters.values() for key in own)]
+        if repeated := [key for key, count in Counter(keys).items() if count > 1]:
+            raise UsageError(f"the key {some(repeated)} has two roles", "an operator is never a submitter")
+        try:
+            for key in keys:
+                PublicKey.from_id(key)
+        except InputError as error:
+            raise UsageError(error.message, error.hint) from None
+
+    @cached_property
+    def digest(self) -> str:
+        return identity(records.encode(self))
+
+    def operator_keys(self) -> list[PublicKey]:
+        return [PublicKey.from_id(key) for key in self.operators]
+
+    def submitter_of(self, key: str) -> str | None:
+        return next((name for name, keys in self.submitters.items() if key in keys), None)

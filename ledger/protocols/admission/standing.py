@@ -1,0 +1,111 @@
+"""Deriving a result: the cohort of a sound run, and whether it ranks there."""
+
+from collections.abc import Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from ledger.core.errors import rejected
+from ledger.core.findings import some
+from ledger.protocols.admission.cohorts import cohort_of
+from ledger.protocols.admission.policy import Policy, Suite, Track
+from ledger.protocols.admission.results import Claim, Cohort, Reason, Rescored, Standing
+from ledger.protocols.analysis.measures import is_solved
+from ledger.receipts.outcome import Outcome, select
+from ledger.receipts.plan import Plan, System, name_of
+from ledger.receipts.receipt import Receipt
+
+
+class Entrant(msgspec.Struct, frozen=True):
+    """A run that has passed, under the rules that apply to it."""
+
+    outcome: Outcome
+    receipt: Receipt
+    claim: Claim
+    cohort: Cohort
+    track: Track
+    limits_unmeasured: bool
+    rescored: Rescored | None
+
+
+def completed_claim(claim: Claim, plan: Plan, policy: Policy, suite: str | None) -> Claim:
+    """The claim, with what it leaves out taken from the plan and the policy."""
+    only_track = next(iter(policy.tracks)) if len(policy.tracks) == 1 else None
+    track = claim.track or only_track
+    if track not in policy.tracks:
+        raise rejected("track-unknown", "track", f"the claim must name one of {some(policy.tracks, 20)}")
+    system = plan.system if isinstance(plan.system, System) else System(plan.system)
+    return replace(
+        claim,
+        system=claim.system or name_of(system),
+        model=claim.model or system.model,
+        revision=claim.revision or system.revision,
+        suite=suite,
+        track=track,
+    )
+
+
+def cohort_for(plan: Plan, claim: Claim, suite: Suite | None) -> Cohort:
+    cohort = replace(
+        cohort_of(plan),
+        suite=claim.suite,
+        track=claim.track,
+        scaffold=claim.scaffold,
+        hardware_class=claim.hardware_class,
+        contamination=claim.contamination,
+    )
+    fixed = (
+        "rank_by",
+        "primary_condition",
+        "verifier",
+        "rescorer",
+        "profile",
+        "epoch",
+        "context_mode",
+        "tool_mode",
+    )
+    return replace(cohort, **{field: getattr(suite, field) for field in fixed}) if suite else cohort
+
+
+def standing_of(entrant: Entrant) -> tuple[Standing, tuple[Reason, ...]]:
+    if reasons := tuple(_invalid(entrant)):
+        return "invalid", reasons
+    reasons = tuple(_unranked(entrant))
+    return "unranked" if reasons else "ranked", reasons
+
+
+def _invalid(entrant: Entrant) -> Iterator[Reason]:
+    claim, track, system = entrant.claim, entrant.track, entrant.outcome.plan.system
+    if entrant.rescored and entrant.rescored.disagreed:
+        yield Reason("rescore-mismatch", "rewards")
+    for field in ("model", "revision") if isinstance(system, System) else ():
+        if getattr(system, field) not in (None, getattr(claim, field)):
+            yield Reason("claim-contradicted", field)
+    if track.scaffold not in (None, claim.scaffold):
+        yield Reason("track-mismatch", "scaffold")
+    if claim.hardware_class not in (track.hardware_classes or (None,)):
+        yield Reason("track-mismatch", "hardware_class")
+
+
+def _unranked(entrant: Entrant) -> Iterator[Reason]:
+    plan, totals = entrant.outcome.plan, entrant.receipt.totals
+    if not entrant.track.ranked:
+        yield Reason("track-unranked", "track")
+    for field in ("missing", "ungraded"):
+        if getattr(totals, field):
+            yield Reason("run-incomplete", field)
+    if plan.imported is not None and plan.imported.unnamed_cells:
+        yield Reason("run-incomplete", "unnamed_cells")
+    if entrant.cohort.rank_by == "score" and entrant.receipt.score is None:
+        yield Reason("no-score", "score")
+    if entrant.outcome.tally.late_irregularities:
+        yield Reason("call-irregular", "model calls")
+    if entrant.limits_unmeasured:
+        yield Reason("limit-unmeasured", "limits")
+    if plan.imported is not None and plan.imported.erased_attempts and entrant.cohort.suite is not None:
+        yield Reason("attempts-erased", "max_attempts")
+    # An attempt that ran out of time and got nothing for it is the ordinary end of an unsolved task.
+    counting = filter(None, (select(plan, attempts) for attempts in entrant.outcome.rollouts.values()))
+    gained = (a for a in counting if (r := a.reward()) is not None and (is_solved(plan, r) or r > 0))
+    for limit in sorted({limit for attempt in gained for limit in attempt.record.exceeded}):
+        yield Reason("limit-exceeded", limit)

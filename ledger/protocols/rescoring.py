@@ -1,0 +1,64 @@
+"""Judging retained artifacts again, with code that the operator or the auditor brings."""
+
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from pathlib import Path
+from typing import TypeAlias
+
+import msgspec
+
+from ledger.core.decimals import Number, format_ratio, to_decimal
+from ledger.core.durable import StrPath
+from ledger.core.errors import InputError, describe_os_error, rejected
+from ledger.core.findings import Finding, failed
+from ledger.core.records import DECODE_ERRORS, as_utf8
+from ledger.receipts.plan import Cell
+from ledger.receipts.recorded import RecordedAttempt
+
+Rescorer: TypeAlias = Callable[[RecordedAttempt], Number]
+"""Gives the reward that an attempt deserves. The same attempt must always get the same."""
+
+_SLACK_BYTES = 4096
+
+
+class ExactMatch:
+    """A rescorer: 1 if the artifact is the task's answer, but for white space around it, and otherwise 0."""
+
+    def __init__(self, answers: Mapping[str, str], artifact: str = "answer") -> None:
+        self._answers, self._artifact = dict(answers), artifact
+
+    @classmethod
+    def load(cls, path: StrPath) -> "ExactMatch":
+        """From a JSON object of task ids and answers."""
+        try:
+            return cls(msgspec.json.decode(as_utf8(Path(path).read_bytes()), type=dict[str, str]))
+        except OSError as error:
+            raise InputError(f"cannot read the answers {describe_os_error(error)}") from None
+        except DECODE_ERRORS as error:
+            raise InputError(f"{path} is not an object of task ids and answers: {error}") from None
+
+    def __call__(self, attempt: RecordedAttempt) -> int:
+        answer, event = self._answers[attempt.task].encode(), attempt.artifacts().get(self._artifact)
+        if event is None or event.entry.body is None or event.entry.body.size > len(answer) + _SLACK_BYTES:
+            return 0
+        return int(b"".join(event.chunks()).strip() == answer.strip())
+
+
+def rescore(name: str, rescorer: Rescorer, attempts: Iterable[RecordedAttempt]) -> tuple[int, list[Finding]]:
+    """How many rewards were judged again, and a fault for each that differs. Raises if one could not be."""
+    judged, faults = 0, []
+    for attempt in attempts:
+        if attempt.reward is None:
+            continue
+        where = f"{Cell(attempt.task, attempt.trial)}, attempt {attempt.number}"
+        try:
+            deserved = format_ratio(Fraction(to_decimal(rescorer(attempt), "its reward")))
+        except Exception as error:  # It is somebody else's code, reading what a stranger sent.
+            cause = f"the rescorer {name!r} did not finish: {type(error).__name__}: {error}"
+            raise rejected("check-not-run", where, cause) from error
+        judged += 1
+        if deserved != (stated := format_ratio(attempt.reward)):
+            faults.append(
+                failed("rescore-mismatch", where, f"its reward is {stated}; {name!r} gives {deserved}")
+            )
+    return judged, faults

@@ -1,0 +1,109 @@
+"""A registry's log at one moment, and adding one entry to it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ledger.core import dsse, merkle, records
+from ledger.core.clock import utc_text
+from ledger.core.digests import identity
+from ledger.core.errors import InputError, UsageError, rejected
+from ledger.core.keys import Signer
+from ledger.log.checkpoints import Checkpoint, format_proof, parse_checkpoint, sign_checkpoint
+from ledger.log.tiles import TiledLog
+from ledger.protocols.admission import layout
+from ledger.protocols.admission.history import (
+    POLICY_CHANGE_TYPE,
+    History,
+    Placed,
+    PolicyChange,
+    PolicyEntry,
+    RegistryEntry,
+    decode_entry,
+)
+from ledger.protocols.admission.policies import check_change, named_policy
+from ledger.protocols.admission.policy import Policy
+from ledger.registry.store import LastingIndex, Store
+
+_AS_OF = "as of"
+
+
+class Head:
+    """The checkpoint, the history up to it, and the policy in force. Nothing is built on a bad one."""
+
+    policy: Policy
+
+    def __init__(self, store: Store, index: LastingIndex, *, empty: bool = False) -> None:
+        self._store, self._index = store, index
+        self.history = History(index)
+        self.checkpoint = b""
+        self.size, self.root = 0, merkle.EMPTY_ROOT
+        if not empty:
+            self._load()
+
+    def _load(self) -> None:
+        if (data := self._store.read(layout.CHECKPOINT)) is None:
+            raise InputError(
+                "this is not a registry: it has no checkpoint", "`ledger registry init` makes one"
+            )
+        signed = parse_checkpoint(data, layout.CHECKPOINT)
+        self.checkpoint, self.size, self.root = data, signed.checkpoint.size, signed.checkpoint.root
+        if self._index.get(_AS_OF) != self.root:
+            self._replay()
+        latest = self.history.find("policy")
+        if latest is None or not isinstance(latest.entry, PolicyEntry):
+            raise rejected("history-invalid", layout.CHECKPOINT, "the log has no policy")
+        self.policy = named_policy(self._store.read, latest.entry)
+        if signed.checkpoint.origin != self.policy.name or not signed.signed_by(self.policy.operator_keys()):
+            raise rejected("checkpoint-unsigned", layout.CHECKPOINT, "no operator of this registry signed it")
+
+    def _replay(self) -> None:
+        self._index.clear()
+        frontier, policy = merkle.Frontier(), None
+        for position, data in enumerate(self._log().entries()):
+            entry = decode_entry(data, f"entry {position}")
+            if isinstance(entry, PolicyEntry):
+                policy, _ = check_change(self._store.read, entry, policy, position, frontier.root())
+            self.history.apply(position, entry)
+            frontier.extend([merkle.leaf_hash(data)])
+        self._index[_AS_OF] = self.root
+
+    def proof_of(self, placed: Placed) -> bytes:
+        """A `.tlog-proof` that carries its entry."""
+        path = self._log().inclusion(placed.position)
+        return format_proof(placed.position, path, self.checkpoint, records.encode(placed.entry))
+
+    def append(
+        self, entry: RegistryEntry, files: Mapping[str, bytes | Path], signers: Sequence[Signer]
+    ) -> Placed:
+        operators, position = require_operators(self.policy, signers), self.size
+        self.history.apply(position, entry)
+        added = self._log().appended(records.encode(entry))
+        checkpoint = sign_checkpoint(Checkpoint(self.policy.name, added.size, added.root), operators)
+        self._store.commit({**files, **added.files}, checkpoint, added.obsolete)
+        self.checkpoint, self.size, self.root = checkpoint, added.size, added.root
+        self._index[_AS_OF] = self.root
+        return Placed(position, entry)
+
+    def change_policy(self, policy: Policy, signers: Sequence[Signer]) -> None:
+        """Needs an operator of the policy in force, and one of the new policy to sign the checkpoint."""
+        before = self.policy if self.size else policy
+        if policy.name != before.name:
+            raise UsageError(f"this registry is called {before.name!r}, and cannot be renamed")
+        data = records.encode(policy)
+        change = PolicyChange(identity(data), self.size, "sha256:" + self.root.hex(), os.urandom(16).hex())
+        envelope = dsse.sign(POLICY_CHANGE_TYPE, records.encode(change), require_operators(before, signers))
+        self.policy = policy
+        self.append(
+            PolicyEntry(time=utc_text(), change=envelope), {layout.object_path(change.policy): data}, signers
+        )
+
+    def _log(self) -> TiledLog:
+        return TiledLog(self._store.read, self.size, self.root)
+
+
+def require_operators(policy: Policy, signers: Sequence[Signer]) -> list[Signer]:
+    if operators := [signer for signer in signers if signer.public_key.id in policy.operators]:
+        return operators
+    hint = "to hand a registry over, give both the old operator's key and the new one's"
+    raise UsageError("none of the given keys is an operator's", hint)

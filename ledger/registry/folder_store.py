@@ -1,0 +1,126 @@
+"""A registry as a plain folder, which can be served as it is or kept in git."""
+
+import contextlib
+import os
+import shutil
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ledger.core import durable
+from ledger.core.digests import identity
+from ledger.core.errors import InputError
+from ledger.core.locks import folder_lock
+from ledger.manifests.folder import FolderTree
+from ledger.protocols.admission import journal, layout
+
+
+class _Index:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def get(self, key: str, /) -> bytes | None:
+        row = self._database.execute("SELECT value FROM known WHERE key = ?", (key,)).fetchone()
+        return None if row is None else bytes(row[0])
+
+    def __setitem__(self, key: str, value: bytes, /) -> None:
+        self._database.execute("REPLACE INTO known VALUES (?, ?)", (key, value))
+
+    def clear(self) -> None:
+        self._database.execute("DELETE FROM known")
+
+
+class FolderStore:
+    """Replacing the checkpoint is the commit. A journal lists the files that go before it, for the next
+    writer to remove if it never came. `.cache/` holds nothing else that cannot be made again.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._cache = root / layout.CACHE
+
+    def read(self, name: str, /) -> bytes | None:
+        return FolderTree(self.root).read_if_present(name)
+
+    @contextlib.contextmanager
+    def scratch(self) -> Iterator[Path]:
+        with contextlib.ExitStack() as stack:
+            with folder_lock(self.root, shared=True):  # Or a writer could take it for abandoned.
+                self._cache.mkdir(exist_ok=True)
+                folder = stack.enter_context(durable.scratch_beside(self._cache / "scratch"))
+                stack.enter_context(folder_lock(folder))
+            yield folder
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[_Index]:
+        with folder_lock(self.root):
+            self._cache.mkdir(exist_ok=True)
+            self._repair()
+            path = self._cache / "index.sqlite"
+            try:
+                with contextlib.closing(_connect(path)) as database, database:
+                    yield _Index(database)
+            except sqlite3.Error as error:
+                path.unlink(missing_ok=True)
+                raise InputError(
+                    f"{path}: {error}", "it is only a cache, and was dropped; try again"
+                ) from None
+
+    def commit(
+        self, files: Mapping[str, bytes | Path], checkpoint: bytes, obsolete: Sequence[str] = (), /
+    ) -> None:
+        # An object that is here already may belong to an earlier entry. A tile past the checkpoint cannot.
+        new = [name for name in files if name.startswith(layout.TILES) or not (self.root / name).exists()]
+        before = identity(self.read(layout.CHECKPOINT) or b"")
+        durable.write_file(self.root / layout.JOURNAL, journal.encode(before, new), replace=True)
+        try:
+            for name, content in files.items():
+                self._place(name, content)
+            for folder in {parent for name in new for parent in Path(name).parents}:
+                durable.sync_path(self.root / folder)
+            self._place(layout.CHECKPOINT, checkpoint)
+            durable.sync_path(self.root)
+        finally:
+            with contextlib.suppress(OSError):
+                self._repair()
+        with contextlib.suppress(OSError):  # A stale partial tile does no harm.
+            self._remove(obsolete)
+
+    def _place(self, name: str, content: bytes | Path) -> None:
+        if isinstance(content, bytes):
+            source = durable.temporary_in(self._cache)
+            source.write_bytes(content)
+        else:
+            source = content
+        durable.sync_path(source)
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        os.replace(source, self.root / name)
+
+    def _repair(self) -> None:
+        if uncommitted := journal.uncommitted(self.read):
+            self._remove(uncommitted)
+        (self.root / layout.JOURNAL).unlink(missing_ok=True)
+        for path in self._cache.glob(f"{durable.TEMPORARY_PREFIX}*"):
+            if not path.is_dir():
+                path.unlink(missing_ok=True)
+                continue
+            with contextlib.suppress(BlockingIOError, FileNotFoundError), folder_lock(path, wait=False):
+                shutil.rmtree(path)
+
+    def _remove(self, names: Sequence[str]) -> None:
+        for name in names:
+            (self.root / name).unlink(missing_ok=True)
+        for folder in {(self.root / name).parent for name in names}:
+            if folder.is_dir():
+                durable.sync_path(folder)
+                if not any(folder.iterdir()):
+                    folder.rmdir()
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as stream:
+        if stream.read(15) != b"SQLite format 3":
+            path.unlink()
+    database = sqlite3.connect(path)
+    database.execute("CREATE TABLE IF NOT EXISTS known (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID")
+    return database

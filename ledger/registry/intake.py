@@ -1,0 +1,174 @@
+"""Deciding on one request: the slow part, which needs no lock, then the part that needs the history."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from ledger.audit.admission import Derived, Rescorers, derive, require_new, require_submission
+from ledger.audit.submitting import REGISTRATION, SUBMISSION
+from ledger.core import records
+from ledger.core.clock import utc_text
+from ledger.core.digests import digest_chunks, hex_of, identity
+from ledger.core.errors import InputError, VerificationError, rejected
+from ledger.core.findings import Finding
+from ledger.formats.documents import Documents
+from ledger.manifests.folder import FolderTree
+from ledger.manifests.tree import file_chunks
+from ledger.protocols.admission import layout
+from ledger.protocols.admission.decisions import Decision
+from ledger.protocols.admission.history import Admitted, History, Refused, RegistryEntry, Ticket
+from ledger.protocols.admission.policy import Policy
+from ledger.protocols.admission.requests import (
+    MAX_REQUEST_BYTES,
+    Registration,
+    Request,
+    Submission,
+    open_request,
+    submitter_of,
+)
+
+
+class Examined(msgspec.Struct, frozen=True):
+    """A request under one policy. It is refused if it has `faults`."""
+
+    request: Request
+    policy: Policy
+    submitter: str | None = None
+    derived: Derived | None = None
+    bundle: Path | None = None
+    faults: tuple[Finding, ...] = ()
+
+
+class Conclusion(msgspec.Struct, frozen=True):
+    """`entry` and `files` are what the registry has to keep of it, if anything."""
+
+    decision: Decision
+    entry: RegistryEntry | None = None
+    files: dict[str, bytes | Path] = {}
+
+
+def requests_in(outbox: Path) -> Iterator[tuple[Path, Request | VerificationError]]:
+    """Registrations first. A link is not followed, since a stranger may have made it."""
+    if not outbox.exists():
+        raise InputError(f"{outbox} does not exist")
+    tree = FolderTree(outbox if outbox.is_dir() else outbox.resolve().parent)
+    members = tree.members() if outbox.is_dir() else filter(None, [tree.find(outbox.resolve().name)])
+    found = [member for member in members if member.name.endswith((REGISTRATION, SUBMISSION))]
+    if not found:
+        raise InputError(f"{outbox} holds no submission or registration", "`ledger submit` writes one")
+    for member in sorted(found, key=lambda member: (member.name.endswith(SUBMISSION), member.name)):
+        try:
+            if member.kind != "file" or member.size > MAX_REQUEST_BYTES:
+                raise rejected("record-invalid", member.name, "this is not a small, regular file")
+            yield tree.root / member.name, open_request(tree.read(member), member.name)
+        except VerificationError as error:
+            yield tree.root / member.name, error
+
+
+class Bundles:
+    """Finds a submission's bundle by digest: beside the submission, or among the files that were offered."""
+
+    def __init__(self, outbox: Path, offered: Documents) -> None:
+        self._outbox = FolderTree(outbox if outbox.is_dir() else outbox.resolve().parent)
+        self._offered = offered
+
+    def find(self, request_path: Path, submission: Submission) -> Path:
+        usual = request_path.with_name(f"{hex_of(submission.file)}.gcbundle")
+        if usual.is_file() and not usual.is_symlink() and usual.stat().st_size == submission.size:
+            return usual
+        near = [
+            self._outbox.root / m.name
+            for m in self._outbox.members()
+            if m.kind == "file" and m.size == submission.size
+        ]
+        for path in (*self._offered.of_size(submission.size), *near):
+            if digest_chunks(file_chunks(path)) == submission.file:
+                return path
+        raise rejected(
+            "bundle-absent", "bundle", f"no file here is {submission.file}", "offer it with --with"
+        )
+
+
+def examine(
+    path: Path,
+    request: Request,
+    policy: Policy,
+    registry: str,
+    bundles: Bundles,
+    rescorers: Rescorers,
+    copy: Path | None,
+) -> Examined:
+    """With `copy`, the bundle is copied there first, so that what is checked is what will be kept."""
+    submitter = None
+    try:
+        submitter = submitter_of(request, policy, registry)
+        if isinstance(request.statement, Registration):
+            return Examined(request, policy, submitter)
+        bundle = bundles.find(path, require_submission(request, policy))
+        if copy is not None:
+            with copy.open("wb") as stream:
+                stream.writelines(file_chunks(bundle))
+        derived = derive(request, copy or bundle, policy, registry, rescorers)
+    except VerificationError as error:
+        return Examined(request, policy, submitter, faults=error.findings)
+    return Examined(request, policy, submitter, derived, copy or bundle)
+
+
+def conclude(path: Path, examined: Examined, history: History) -> Conclusion:
+    request, statement = examined.request, examined.request.statement
+    files: dict[str, bytes | Path] = {layout.object_path(request.digest): request.data}
+    if examined.faults or examined.submitter is None:
+        return _refusal(path, examined, examined.faults, history, files)
+    if isinstance(statement, Registration):
+        ticket = Ticket(
+            time=utc_text(),
+            registration=request.digest,
+            submitter=examined.submitter,
+            plan=statement.plan,
+            nonce=os.urandom(16).hex(),
+        )
+        issued = identity(records.encode(ticket))
+        return Conclusion(Decision(str(path), "registered", examined.submitter, ticket=issued), ticket, files)
+    assert examined.derived is not None
+    assert examined.bundle is not None
+    result = examined.derived.result
+    try:
+        require_new(result, history, history.open_ticket(result.ticket))
+    except VerificationError as error:
+        return _refusal(path, examined, error.findings, history, files)
+    data = records.encode(result)
+    files |= {layout.object_path(identity(data)): data, layout.bundle_path(result.file): examined.bundle}
+    entry = Admitted(
+        time=utc_text(),
+        submission=request.digest,
+        result=identity(data),
+        run_ids=result.run_ids,
+        ticket=result.ticket,
+    )
+    decision = Decision(
+        str(path), "admitted", result.submitter, result, examined.derived.findings, result.ticket
+    )
+    return Conclusion(decision, entry, files)
+
+
+def _refusal(
+    path: Path,
+    examined: Examined,
+    faults: tuple[Finding, ...],
+    history: History,
+    files: dict[str, bytes | Path],
+) -> Conclusion:
+    """It leaves a trace only under the sender's own ticket, and only if the bundle was there to be judged."""
+    request, statement = examined.request, examined.request.statement
+    decision = Decision(str(path), "refused", examined.submitter, findings=faults)
+    digest = statement.ticket if isinstance(statement, Submission) else None
+    ticket = history.open_ticket(digest)
+    codes = tuple(sorted({fault.code for fault in faults}))
+    if digest is None or ticket is None or ticket.submitter != examined.submitter:
+        return Conclusion(decision)
+    if "bundle-absent" in codes or history.find("refusal", request.digest):
+        return Conclusion(decision)
+    entry = Refused(time=utc_text(), submission=request.digest, ticket=digest, codes=codes[:50])
+    return Conclusion(msgspec.structs.replace(decision, ticket=digest), entry, files)

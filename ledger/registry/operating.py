@@ -1,0 +1,258 @@
+"""`Registry`: all that an operator does."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ledger.audit.admission import Rescorers
+from ledger.audit.submitting import PROOF
+from ledger.core import records
+from ledger.core.arguments import several
+from ledger.core.clock import utc_text
+from ledger.core.digests import hex_of, identity, require_identity
+from ledger.core.durable import StrPath, new_folder, write_file
+from ledger.core.errors import InputError, UsageError, VerificationError
+from ledger.core.keys import PublicKeyLike, Signer, as_public_key
+from ledger.core.limits import DEFAULT_LIMITS
+from ledger.formats.documents import Documents
+from ledger.log.checkpoints import add_cosignatures, parse_checkpoint
+from ledger.manifests.folder import require_folder
+from ledger.manifests.seal import Keys, as_signers
+from ledger.protocols.admission import layout
+from ledger.protocols.admission.decisions import Decision
+from ledger.protocols.admission.history import Admitted, Placed, Withdrawn
+from ledger.protocols.admission.policy import Policy, Suite
+from ledger.protocols.admission.requests import Request
+from ledger.protocols.admission.results import Result
+from ledger.registry import intake
+from ledger.registry.appending import Head, require_operators
+from ledger.registry.folder_store import FolderStore
+from ledger.registry.store import Store
+
+
+class Registry:
+    """A registry in a folder. Any number of processes may use it at once.
+
+    Every change is an entry in its log, under a checkpoint that `key`, an operator's, signs.
+    """
+
+    def __init__(self, path: StrPath) -> None:
+        self.path = require_folder(path)
+        self._store: Store = FolderStore(self.path)
+        if self._store.read(layout.CHECKPOINT) is None:
+            raise InputError(
+                f"{path} is not a registry: it has no checkpoint", "`ledger registry init` makes one"
+            )
+
+    @classmethod
+    def create(
+        cls,
+        path: StrPath,
+        *,
+        key: Keys,
+        submitters: Mapping[str, PublicKeyLike | Iterable[PublicKeyLike]] | None = None,
+        policy: Policy | None = None,
+        name: str | None = None,
+    ) -> "Registry":
+        """Start a registry under `policy`, or under one that takes any run from `submitters`."""
+        signers = as_signers(key)
+        if (policy is None) == (not submitters) or (policy is not None and name is not None):
+            raise UsageError("a registry needs either a policy, or submitters and perhaps a name")
+        policy = policy or Policy(
+            name=name or re.sub(r"[^\w.-]+", "-", Path(path).resolve().name),
+            operators=tuple(signer.public_key.id for signer in signers),
+            submitters={
+                who: tuple(as_public_key(own).id for own in several(keys))
+                for who, keys in (submitters or {}).items()
+            },
+            open_suites=True,
+        )
+        with new_folder(path) as folder:
+            for file, data in layout.FOR_GIT.items():
+                (folder / file).write_bytes(data)
+            store = FolderStore(folder)
+            with store.writing() as index:
+                Head(store, index, empty=True).change_policy(policy, signers)
+        return cls(path)
+
+    @property
+    def identity(self) -> str:
+        """What a submission is addressed to."""
+        return Head(self._store, {}).history.registry
+
+    @property
+    def policy(self) -> Policy:
+        """The policy in force."""
+        return Head(self._store, {}).policy
+
+    def admit(
+        self,
+        outbox: StrPath,
+        *,
+        key: Keys,
+        rescorers: Rescorers | None = None,
+        documents: StrPath | Iterable[StrPath] = (),
+        proofs: StrPath | None = None,
+    ) -> list[Decision]:
+        """Answer every request in an outbox, or the one in a file. Bundles may also be among `documents`.
+
+        The proof of each entry is written to the folder `proofs`, or beside its request.
+        """
+        signers, decisions = as_signers(key), []
+        bundles = intake.Bundles(Path(outbox), Documents(several(documents), DEFAULT_LIMITS))
+        for path, request in intake.requests_in(Path(outbox)):
+            if isinstance(request, VerificationError):
+                decisions.append(Decision(str(path), "refused", findings=request.findings))
+                continue
+            decision, proof = self._answer(path, request, signers, bundles, rescorers or {})
+            if proof is not None:
+                name = hex_of(request.digest) + ("" if decision else ".refused") + PROOF
+                decision = replace(
+                    decision, proof=_keep(Path(path.parent if proofs is None else proofs, name), proof)
+                )
+            decisions.append(decision)
+        return decisions
+
+    def check(
+        self,
+        outbox: StrPath,
+        *,
+        rescorers: Rescorers | None = None,
+        documents: StrPath | Iterable[StrPath] = (),
+    ) -> list[Decision]:
+        """What `admit` would answer. It needs no key, and writes nothing."""
+        head, decisions = Head(self._store, {}), []
+        bundles = intake.Bundles(Path(outbox), Documents(several(documents), DEFAULT_LIMITS))
+        answers: dict[str, Decision] = {}
+        for position, (path, request) in enumerate(intake.requests_in(Path(outbox)), head.size):
+            if isinstance(request, VerificationError):
+                decisions.append(Decision(str(path), "refused", findings=request.findings))
+            elif earlier := head.history.find("answer", request.digest):
+                decisions.append(
+                    self._answered(path, earlier) if earlier.position < head.size else answers[request.digest]
+                )
+            else:
+                examined = intake.examine(
+                    path, request, head.policy, head.history.registry, bundles, rescorers or {}, None
+                )
+                conclusion = intake.conclude(path, examined, head.history)
+                if conclusion.entry is not None:
+                    head.history.apply(position, conclusion.entry)
+                # The ticket that admit will issue has another nonce.
+                answers[request.digest] = replace(conclusion.decision, ticket=None)
+                decisions.append(answers[request.digest])
+        return decisions
+
+    def withdraw(self, result: str, *, key: Keys, reason: str) -> None:
+        """Take a result off the leaderboard. It stays in the history, and its run cannot come back."""
+        signers = as_signers(key)
+        entry = Withdrawn(time=utc_text(), result=require_identity(result), reason=reason)
+        records.check_fields(entry)
+        with self._writing() as head:
+            if head.history.find("result", entry.result) is None:
+                raise UsageError(f"this registry has no result {entry.result}")
+            if head.history.find("withdrawal", entry.result) is None:
+                head.append(entry, {}, signers)
+
+    def set_policy(self, policy: Policy, *, key: Keys) -> Policy:
+        """Put another policy in force, for what comes after. Earlier results keep their standing."""
+        return self._change(key, lambda _: policy)
+
+    def add_suite(self, name: str, suite: Suite, *, key: Keys) -> Policy:
+        def change(policy: Policy) -> Policy:
+            if policy.suites.get(name, suite) != suite:
+                raise UsageError(f"the policy has another suite {name!r}", "give the new one another name")
+            return replace(policy, suites={**policy.suites, name: suite})
+
+        return self._change(key, change)
+
+    def change_keys(
+        self,
+        submitter: str | None,
+        *,
+        key: Keys,
+        add: PublicKeyLike | Iterable[PublicKeyLike] = (),
+        revoke: PublicKeyLike | Iterable[PublicKeyLike] = (),
+    ) -> Policy:
+        """Add, revoke or, with both, rotate keys: a submitter's, or the operators' if `submitter` is None."""
+        added, revoked = ([as_public_key(given).id for given in several(keys)] for keys in (add, revoke))
+
+        def change(policy: Policy) -> Policy:
+            held = policy.operators if submitter is None else policy.submitters.get(submitter, ())
+            if unknown := set(revoked) - set(held):
+                raise UsageError(f"{min(unknown)} is not a key of {submitter or 'an operator'}")
+            keys = tuple(own for own in dict.fromkeys([*held, *added]) if own not in revoked)
+            if submitter is None:
+                return replace(policy, operators=keys)
+            return replace(policy, submitters={**policy.submitters, submitter: keys})
+
+        return self._change(key, change)
+
+    def add_cosignatures(self, lines: bytes) -> None:
+        """Attach what witnesses answered to the checkpoint. The next entry needs new ones."""
+        with self._writing() as head:
+            self._store.commit(
+                {}, add_cosignatures(parse_checkpoint(head.checkpoint, layout.CHECKPOINT), lines)
+            )
+
+    def _change(self, key: Keys, change: Callable[[Policy], Policy]) -> Policy:
+        signers = as_signers(key)
+        with self._writing() as head:
+            require_operators(head.policy, signers)
+            if (policy := change(head.policy)) != head.policy:
+                head.change_policy(policy, signers)
+        return policy
+
+    def _answer(
+        self,
+        path: Path,
+        request: Request,
+        signers: Sequence[Signer],
+        bundles: intake.Bundles,
+        rescorers: Rescorers,
+    ) -> tuple[Decision, bytes | None]:
+        """The bundle is checked without the lock, and again if the policy has changed meanwhile."""
+        examined = None
+        with self._store.scratch() as scratch:
+            while True:
+                with self._writing() as head:
+                    require_operators(head.policy, signers)
+                    if earlier := head.history.find("answer", request.digest):
+                        return self._answered(path, earlier), head.proof_of(earlier)
+                    if examined is not None and examined.policy.digest == head.policy.digest:
+                        conclusion = intake.conclude(path, examined, head.history)
+                        if conclusion.entry is None:
+                            return conclusion.decision, None
+                        placed = head.append(conclusion.entry, conclusion.files, signers)
+                        return replace(conclusion.decision, position=placed.position), head.proof_of(placed)
+                    policy, registry = head.policy, head.history.registry
+                examined = intake.examine(
+                    path, request, policy, registry, bundles, rescorers, scratch / "bundle"
+                )
+
+    def _answered(self, path: Path, earlier: Placed) -> Decision:
+        entry, again = earlier.entry, {"position": earlier.position, "repeated": True}
+        if not isinstance(entry, Admitted):
+            ticket = identity(records.encode(entry))
+            return replace(
+                Decision(str(path), "registered", getattr(entry, "submitter", None), ticket=ticket), **again
+            )
+        result = records.decode(layout.read_object(self._store.read, entry.result), Result, "the result")
+        return replace(
+            Decision(str(path), "admitted", result.submitter, result, ticket=entry.ticket), **again
+        )
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[Head]:
+        with self._store.writing() as index:
+            yield Head(self._store, index)
+
+
+def _keep(path: Path, proof: bytes) -> str:
+    """A proof is derived from the log, so the newest may replace whatever has its name."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_file(path, proof, replace=True)
+    return str(path)

@@ -1,0 +1,88 @@
+from pathlib import Path
+
+import pytest
+
+import ledger
+from tests.native.helpers import codes, contents, plan
+from tests.registry.helpers import admit, audit, bundle, submit
+
+BY_HAND = """
+name = "example.org/board"   # as its checkpoints give it
+operators = "operator.pub"
+required_checks = ["predeclared"]
+
+[submitters]
+me = ["me.pub"]
+
+[suites.main]
+tasks = [{id = "a", group = "x"}, {id = "b", group = "y"}]
+max_seconds = 600
+scoring = {groups = {x = 0.7, y = 0.30}}
+"""
+OPERATOR = ("--key", "operator.key")
+
+
+def test_a_policy_by_hand_has_one_digest_however_it_is_saved(cli):
+    Path("policy.toml").write_text(BY_HAND)
+    Path("saved.toml").write_bytes(b"\xef\xbb\xbf" + BY_HAND.replace("\n", "\r\n").encode())
+    assert cli("registry", "init", "own", "--policy", "policy.toml", *OPERATOR)[0] == 0
+    Path("shown.toml").write_text(cli("registry", "policy", "own")[1])
+    assert {ledger.load_policy(f"{name}.toml").digest for name in ("policy", "saved", "shown")} == {
+        ledger.Registry("own").policy.digest
+    }
+    assert codes(ledger.Registry("own").check(submit(bundle(tasks=["c"]), to="own"))[0]) == ["suite-unknown"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('["me.pub"]', '["operator.pub"]', "two roles"),
+        ("max_seconds", "max_second", "unknown field `max_second`"),
+        ("600", '"soon"', "must be a number"),
+        ("0.30", "0.31", "sum to exactly 1"),
+        ("predeclared", "everything", "required_checks"),
+        ("example.org/board", "a b", "cannot name"),
+        ('"me.pub"', '"absent.pub"', "absent.pub"),
+        ("[submitters]", "[submitters", "line 6"),
+        ("[submitters]\nme", "submitters", "submitters"),
+    ],
+)
+def test_a_bad_policy_is_refused_with_its_cause(old, new, cause):
+    Path("policy.toml").write_text(BY_HAND.replace(old, new))
+    with pytest.raises(ledger.InputError, match=cause):
+        ledger.load_policy("policy.toml")
+
+
+def test_each_admission_is_judged_under_the_policy_at_its_place(cli):
+    early, late = admit(bundle()), bundle()
+    plan(trials=2).save("plan.json")
+    ledger.keygen("new")
+    assert cli("registry", "add-suite", "board", "plan.json", "--name", "main", *OPERATOR)[0] == 0
+    assert codes(admit(late)) == ["suite-mismatch"]
+    assert cli("registry", "rotate-key", "board", "me.pub", "new.pub", "--submitter", "me", *OPERATOR)[0] == 0
+    assert codes(admit(bundle((1, 1, 1, 1), trials=2))) == ["submitter-unknown"]
+    assert admit(bundle((1, 1, 1, 1), who="new", trials=2), "new").result.submitter == early.result.submitter
+    assert cli("registry", "revoke-key", "board", "new.pub", "--submitter", "me", *OPERATOR)[0] == 0
+    assert cli("registry", "add-key", "board", "operator.pub", "--submitter", "third", *OPERATOR)[0] == 2
+    report = audit()
+    assert (report.verdict, report.facts["details"]["ranked"], report.facts["details"]["entries"]) == (
+        "verified",
+        2,
+        6,
+    )
+
+
+def test_a_registry_is_handed_over_with_both_keys(board):
+    ledger.keygen("heir")
+    before, rotation = contents("board/tile"), {"add": "heir.pub", "revoke": "operator.pub"}
+    for key in ("operator.key", "heir.key"):
+        with pytest.raises(ledger.UsageError, match="operator's"):
+            board.change_keys(None, key=key, **rotation)
+    assert contents("board/tile") == before
+    board.change_keys(None, key=["operator.key", "heir.key"], **rotation)
+    assert board.admit(submit(bundle()), key="heir.key")[0]
+    with pytest.raises(ledger.UsageError):
+        admit(bundle())
+    assert audit()
+    assert ledger.verify("board", trust="heir.pub")
+    assert codes(ledger.verify("board", trust="me.pub")) == ["signer-untrusted"]
