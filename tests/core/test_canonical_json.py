@@ -30,7 +30,9 @@ def test_three_encoders_agree_on_the_subset(value):
 
 @given(values, text.filter(bool))
 def test_a_typed_record_has_the_bytes_of_its_plain_value(value, name):
-    plan = ledger.Plan(name=name, system="s", tasks=[ledger.Task(name)], ext={"a.b/c": ledger.Extension(value)})
+    plan = ledger.Plan(
+        name=name, system="s", tasks=[ledger.Task(name)], ext={"a.b/c": ledger.Extension(value)}
+    )
     data = records.encode(plan)
     assert data == canonical.encode(msgspec.to_builtins(plan))
     assert records.decode(data, ledger.Plan, "plan") == plan
@@ -65,7 +67,8 @@ def test_the_published_doubles_keep_their_value_as_decimal_strings():
 
 
 @pytest.mark.parametrize(
-    ("given_as", "written"), [(1.0, "1"), (-0.0, "0"), (0.1, "0.1"), (1e-7, "0.0000001"), ("1E3", "1000"), (True, "1")]
+    ("given_as", "written"),
+    [(1.0, "1"), (-0.0, "0"), (0.1, "0.1"), (1e-7, "0.0000001"), ("1E3", "1000"), (True, "1")],
 )
 def test_a_number_has_one_spelling(given_as, written):
     assert to_decimal(given_as, "x") == written

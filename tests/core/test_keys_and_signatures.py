@@ -1,12 +1,12 @@
 import base64
-from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
-from cryptography.hazmat.primitives.hashes import SHA256
 import json
 import stat
 
 import pytest
 from cryptography.hazmat.primitives import serialization as s
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519
+from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
+from cryptography.hazmat.primitives.hashes import SHA256
 from securesystemslib.dsse import Envelope as TheirEnvelope
 from securesystemslib.signer import CryptoSigner, SSlibKey
 
@@ -20,7 +20,11 @@ def test_keygen_keeps_the_private_key_private_and_overwrites_nothing(tmp_path):
     assert stat.S_IMODE((tmp_path / "me.key").stat().st_mode) == 0o600
     with pytest.raises(ledger.InputError, match="already exists"):
         ledger.keygen(tmp_path / "me")
-    assert ledger.PrivateKey.load(tmp_path / "me.key").public_key == ledger.PublicKey.load(tmp_path / "me.pub") == public
+    assert (
+        ledger.PrivateKey.load(tmp_path / "me.key").public_key
+        == ledger.PublicKey.load(tmp_path / "me.pub")
+        == public
+    )
 
 
 def test_a_passphrase_is_needed_and_must_be_right(tmp_path):
@@ -34,12 +38,18 @@ def test_a_passphrase_is_needed_and_must_be_right(tmp_path):
 @pytest.mark.parametrize("passphrase", [None, "open sesame"])
 def test_openssh_keys_are_read(tmp_path, passphrase):
     key, form = ed25519.Ed25519PrivateKey.generate(), s.PrivateFormat.OpenSSH
-    lock = form.encryption_builder().kdf_rounds(1).build(passphrase.encode()) if passphrase else s.NoEncryption()
+    lock = (
+        form.encryption_builder().kdf_rounds(1).build(passphrase.encode()) if passphrase else s.NoEncryption()
+    )
     (tmp_path / "id").write_bytes(key.private_bytes(s.Encoding.PEM, form, lock))
     line = key.public_key().public_bytes(s.Encoding.OpenSSH, s.PublicFormat.OpenSSH)
     (tmp_path / "id.pub").write_bytes(line + b" a comment\n")
     loaded = ledger.PrivateKey.load(tmp_path / "id", passphrase).public_key
-    assert loaded == ledger.PublicKey.load(tmp_path / "id.pub") == ledger.PublicKey(key.public_key().public_bytes_raw())
+    assert (
+        loaded
+        == ledger.PublicKey.load(tmp_path / "id.pub")
+        == ledger.PublicKey(key.public_key().public_bytes_raw())
+    )
 
 
 def test_a_public_key_that_an_editor_saved_again_is_read(tmp_path):
@@ -81,7 +91,9 @@ def test_keys_for_which_anyone_can_sign_are_refused(point):
 def test_securesystemslib_accepts_our_envelopes_and_we_accept_its():
     keys = [ed25519.Ed25519PrivateKey.generate() for _ in range(3)]
     ours = [ledger.PrivateKey(key.private_bytes_raw()) for key in keys]
-    theirs = [SSlibKey.from_crypto(key.public_key(), own.public_key.id) for key, own in zip(keys, ours, strict=True)]
+    theirs = [
+        SSlibKey.from_crypto(key.public_key(), own.public_key.id) for key, own in zip(keys, ours, strict=True)
+    ]
     envelope = TheirEnvelope.from_dict(json.loads(records.encode(dsse.sign("a/type", b"payload", ours[:2]))))
     assert len(envelope.verify(theirs, threshold=2)) == 2
     envelope.sign(CryptoSigner(keys[2], theirs[2]))
@@ -106,4 +118,6 @@ def test_the_published_dsse_vector():
     assert message == vector["pae"].encode()
     raw = base64.b64decode(envelope["signatures"][0]["sig"])
     key = ec.EllipticCurvePublicNumbers(*point, ec.SECP256R1()).public_key()
-    key.verify(encode_dss_signature(int.from_bytes(raw[:32]), int.from_bytes(raw[32:])), message, ec.ECDSA(SHA256()))
+    key.verify(
+        encode_dss_signature(int.from_bytes(raw[:32]), int.from_bytes(raw[32:])), message, ec.ECDSA(SHA256())
+    )

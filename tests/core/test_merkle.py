@@ -40,7 +40,9 @@ def test_every_proof_of_a_small_tree_holds_and_no_spoilt_one_does(size):
         proof = merkle.prove_inclusion(leaves, index)
         assert passes(merkle.check_inclusion, leaves[index], index, size, proof, root)
         assert not passes(merkle.check_inclusion, leaves[index], index + 1, size, proof, root)
-        assert not any(passes(merkle.check_inclusion, leaves[index], index, size, p, root) for p in spoilt(proof))
+        assert not any(
+            passes(merkle.check_inclusion, leaves[index], index, size, p, root) for p in spoilt(proof)
+        )
         old, proof = (index + 1, tree_root(leaves[: index + 1])), merkle.prove_consistency(leaves, index + 1)
         assert passes(merkle.check_consistency, *old, size, root, proof)
         assert not passes(merkle.check_consistency, index + 1, bytes(32), size, root, proof)
@@ -48,7 +50,9 @@ def test_every_proof_of_a_small_tree_holds_and_no_spoilt_one_does(size):
 
 
 def vectors(name):
-    cases = [json.loads(line) for line in corpus_path(f"standards/merkle/{name}.jsonl").read_text().splitlines()]
+    cases = [
+        json.loads(line) for line in corpus_path(f"standards/merkle/{name}.jsonl").read_text().splitlines()
+    ]
     assert len(cases) == 98
     return cases
 
