@@ -1,7 +1,9 @@
+import itertools
+
 import pytest
 
 import ledger
-from tests.genesisbench import producer
+from tests.genesisbench import held_out, producer
 
 
 @pytest.fixture(scope="session")
@@ -17,3 +19,16 @@ def verify(tmp_path):
         return ledger.verify(path, **options)
 
     return verify_bytes
+
+
+@pytest.fixture(scope="session")
+def protocol(tmp_path_factory):
+    """The authorities of the version that has held-out cases."""
+    return producer.write(tmp_path_factory.mktemp("protocol"), held_out.authorities())
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Writes files to a new folder each time."""
+    numbers = itertools.count()
+    return lambda files: producer.write(tmp_path / f"folder{next(numbers)}", files)

@@ -1,8 +1,10 @@
 """Builds fixtures/genesisbench: `python -m tests.genesisbench.kit`."""
 
 from tests.corpus import ROOT
-from tests.genesisbench import producer, published
+from tests.genesisbench import held_out, producer, published
+from tests.genesisbench.office import Registry, entry
 from tests.genesisbench.producer import Producer, bundle
+from tests.genesisbench.publisher import Publication
 
 FOLDER = ROOT / "fixtures" / "genesisbench"
 
@@ -15,6 +17,11 @@ EXPECTED = {
     "altered-prompt.gcbundle": {"verdict": "failed", "failed": ["genesis-prompt-altered"]},
     "stub-score.gcbundle": {"verdict": "failed", "failed": ["genesis-score-malformed"]},
 }
+CONTEST = [
+    *(entry(case, model, "best") for model in ("ash", "beech") for case in ("one", "two")),
+    *(entry(case, "cherry", submitter="birch") for case in ("one", "two")),
+    entry("one", "elm", "wrong", decision="invalid", reasons=["run/invalid"]),
+]
 
 
 def bundles():
@@ -36,6 +43,17 @@ def other_files():
     return offered | {"expected.json": published.pretty(EXPECTED)}
 
 
+def folders():
+    """Their identities cover compressed bytes, so another build of zlib may give other files."""
+    registry = Registry(CONTEST[2:6])
+    made = {
+        "registry": registry.files,
+        "publication": Publication(registry).files,
+        "protocol": held_out.authorities(),
+    }
+    return {f"{folder}/{name}": data for folder, files in made.items() for name, data in files.items()}
+
+
 def _with_first_outcome(data):
     return data.replace(b'  "outcome"', b'  "outcome": "failed",\n  "outcome"')
 
@@ -46,4 +64,4 @@ def _stub(score):
 
 
 if __name__ == "__main__":
-    producer.write(FOLDER, bundles() | other_files())
+    producer.write(FOLDER, bundles() | other_files() | folders())

@@ -55,24 +55,8 @@ class Producer:
 
     def _alter(self, stage, value):
         self._reached.add(stage)
-        value = copy.deepcopy(value)
-        change = self._alterations.get(stage, {})
-        if callable(change):
-            change(value)
-            return value
-        for path, new in change.items():
-            *parents, last = (
-                [path] if stage in ("answer", "candidate", "inputs", "files") else path.split(".")
-            )
-            holder = value
-            for key in parents:
-                holder = holder[int(key) if isinstance(holder, list) else key]
-            last = int(last) if isinstance(holder, list) else last
-            if new is GONE:
-                del holder[last]
-            else:
-                holder[last] = new
-        return value
+        whole_keys = stage in ("answer", "candidate", "inputs", "files")
+        return altered(value, self._alterations.get(stage, {}), whole_keys=whole_keys)
 
     def _store(self, name, record):
         self.files[name] = self._stored.get(name, bytes)(published.pretty(record))
@@ -218,6 +202,42 @@ class Producer:
                 "independentRescoreRequired": bool(score),
             },
         )
+
+
+def altered(value, change, *, whole_keys=False):
+    value = copy.deepcopy(value)
+    if callable(change):
+        change(value)
+        return value
+    for path, new in change.items():
+        *parents, last = [path] if whole_keys else path.split(".")
+        holder = value
+        for key in parents:
+            holder = holder[int(key) if isinstance(holder, list) else key]
+        last = int(last) if isinstance(holder, list) else last
+        if new is GONE:
+            del holder[last]
+        else:
+            holder[last] = new
+    return value
+
+
+class Alterable:
+    """For the other producers. The alteration `event` is made to every event, and `event1` to the second."""
+
+    def __init__(self, alterations):
+        self._alterations = alterations
+        self._unreached = set(alterations)
+
+    def alter(self, stage, value, index=None):
+        for name in {stage: None, f"{stage}{index}": None}:
+            self._unreached.discard(name)
+            if name in self._alterations:
+                value = altered(value, self._alterations[name], whole_keys=stage.endswith("files"))
+        return value
+
+    def finish(self):
+        assert not self._unreached, f"no such stage: {self._unreached}"
 
 
 def _adapter():

@@ -33,36 +33,29 @@ class Authorities(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def find_authorities(contents: Contents, offered: Offered) -> Authorities:
-    run, score = contents.run, contents.score
-    suite = _cited_suite(score, offered) or _suite_with(run.case, offered)
-    case = next((case for case in suite.cases if case.id == run.case.id), None) if suite else None
     agent = contents.plan.profile_identity_sha256
     agent_files = {
         digest for found, digest in offered.records(Agent, agent) if found.content_identity_sha256 == agent
     }
-    return Authorities(
-        suite=suite,
-        case=case,
-        reference=offered.files(case.reference_root, case.reference_files) if case and score else None,
-        scoring=_cited_scoring(score, offered),
+    return msgspec.structs.replace(
+        find_task_authorities(contents.run.case, contents.score, offered),
         knows_agent=bool(agent_files),
         adapter_profiles=tuple(_adapter_profiles(agent_files, offered)),
         plans=tuple(_plans_like(contents.plan, offered)),
     )
 
 
-def _cited_suite(score: Score | None, offered: Offered) -> Suite | None:
-    if score is None:
-        return None
-    cited = score.bindings.benchmark_content_identity_sha256
-    return next((s for s, _ in offered.records(Suite, cited) if s.content_identity_sha256 == cited), None)
-
-
-def _cited_scoring(score: Score | None, offered: Offered) -> Scoring | None:
-    if score is None:
-        return None
-    cited = score.bindings.scoring_content_identity_sha256
-    return next((s for s, _ in offered.records(Scoring, cited) if s.content_identity_sha256 == cited), None)
+def find_task_authorities(cited: CaseCitation, score: Score | None, offered: Offered) -> Authorities:
+    """The suite, the case, its reference answer and the scoring rules."""
+    suite = offered.record(Suite, score.bindings.benchmark_content_identity_sha256) if score else None
+    suite = suite or _suite_with(cited, offered)
+    case = suite.case(cited.id) if suite else None
+    return Authorities(
+        suite=suite,
+        case=case,
+        reference=offered.files(case.reference_root, case.reference_files) if case and score else None,
+        scoring=offered.record(Scoring, score.bindings.scoring_content_identity_sha256) if score else None,
+    )
 
 
 def _suite_with(cited: CaseCitation, offered: Offered) -> Suite | None:

@@ -15,10 +15,10 @@ from ledger.formats.genesisbench.run_records import (
     PLAN_FILE,
     RUN_FILE,
     SCORE_FILE,
-    CaseCitation,
     Plan,
     request_file,
 )
+from ledger.formats.genesisbench.score_records import Score
 
 _OFFER = "offer GenesisBench's published documents with --with"
 _OTHER_VERSION = "the documents that were offered are incomplete, or of another version"
@@ -35,10 +35,12 @@ def check_against_authorities(contents: Contents, found: Authorities) -> Iterato
 
 def report_absent(contents: Contents, found: Authorities, *, any_offered: bool) -> Iterator[Finding]:
     for where, authority, unchecked in _absent(contents, found):
-        message = f"without {authority}, this is taken as recorded: {unchecked}"
-        yield not_checked(
-            "genesis-authority-absent", where, message, _OTHER_VERSION if any_offered else _OFFER
-        )
+        yield absent(where, authority, unchecked, any_offered=any_offered)
+
+
+def absent(where: str, authority: str, unchecked: str, *, any_offered: bool) -> Finding:
+    message = f"without {authority}, this is taken as recorded: {unchecked}"
+    return not_checked("genesis-authority-absent", where, message, _OTHER_VERSION if any_offered else _OFFER)
 
 
 def _absent(contents: Contents, found: Authorities) -> Iterator[tuple[str, str, str]]:
@@ -52,8 +54,12 @@ def _absent(contents: Contents, found: Authorities) -> Iterator[tuple[str, str, 
         yield PLAN_FILE, f"the published plan of {plan.case_id}", "the retrieved context and the budgets"
     if not found.adapter_profiles:
         yield ADAPTER_FILE, "the protocol and its adapter profile", "what this class of adapter may touch"
-    if score is None:
-        return
+    if score:
+        yield from absent_for_score(score, found)
+
+
+def absent_for_score(score: Score, found: Authorities) -> Iterator[tuple[str, str, str]]:
+    """The place, the authority that is lacking, and what is therefore not checked."""
     suite = score.bindings.benchmark_content_identity_sha256
     if found.suite and found.suite.content_identity_sha256 != suite:
         yield SCORE_FILE, f"the suite {suite}", "that it has the case which another suite supplied"
@@ -69,14 +75,7 @@ def _absent(contents: Contents, found: Authorities) -> Iterator[tuple[str, str, 
 
 
 def _check_case(contents: Contents, case: Case) -> Iterator[Finding]:
-    citation = CaseCitation(
-        case.id,
-        case.lineage_id,
-        case.lineage_identity_sha256,
-        case.condition_id,
-        case.condition_identity_sha256,
-    )
-    for message in differences(("case", contents.run.case, citation)):
+    for message in differences(("case", contents.run.case, case.citation)):
         yield failed("genesis-case-mismatch", RUN_FILE, message)
     task = contents.plan.task
     for message in differences(

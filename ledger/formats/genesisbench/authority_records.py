@@ -6,6 +6,7 @@ import msgspec
 
 from ledger.formats.genesisbench.adapter_records import Access
 from ledger.formats.genesisbench.inventory import Rows
+from ledger.formats.genesisbench.run_records import CaseCitation
 
 
 class Partial(msgspec.Struct, frozen=True, rename="camel"):
@@ -73,11 +74,19 @@ class Case(Partial, frozen=True):
     artifact_assertions: tuple[ArtifactAssertion, ...]
     verification: tuple[Step, ...]
 
+    @property
+    def citation(self) -> CaseCitation:
+        lineage = self.lineage_id, self.lineage_identity_sha256
+        return CaseCitation(self.id, *lineage, self.condition_id, self.condition_identity_sha256)
+
 
 class Suite(Partial, frozen=True):
     kind: Literal["genesis/agent-task-benchmark-v0.1"]
     cases: tuple[Case, ...]
     content_identity_sha256: str
+
+    def case(self, case_id: str) -> Case | None:
+        return next((case for case in self.cases if case.id == case_id), None)
 
 
 class TaskPolicy(Partial, frozen=True):

@@ -1,5 +1,6 @@
 """GenesisBench's three JSON encodings, and the identities built on them. They are not RFC 8785."""
 
+import base64
 import hashlib
 import json
 from collections.abc import Mapping
@@ -39,8 +40,22 @@ def compact_identity(record: Mapping[str, Any]) -> str:
 
 
 def line_identity(record: Mapping[str, Any], field: str = IDENTITY_FIELD) -> str:
-    """The identity of a plan, its context, a score or an authority."""
+    """The identity of a plan, its context, a score, an authority, or a record of a registry."""
     return sha256(line({**record, field: ""}))
+
+
+def bare_identity(record: Mapping[str, Any], field: str = IDENTITY_FIELD) -> str:
+    """The identity of a cohort, or of a reproducibility record or a part of one."""
+    return sha256(line({key: value for key, value in record.items() if key != field}))
+
+
+def from_base64(text: str) -> bytes | None:
+    """None unless `text` is the one padded spelling of some bytes."""
+    try:
+        data = base64.b64decode(text, validate=True)
+    except ValueError:
+        return None
+    return data if base64.b64encode(data).decode() == text else None
 
 
 def holds_float(value: object) -> bool:

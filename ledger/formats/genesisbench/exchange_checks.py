@@ -1,6 +1,5 @@
 """Each response answers its request, and the candidate is the last answer."""
 
-import base64
 from collections.abc import Iterator
 
 from ledger.core.findings import Finding, failed, some
@@ -8,6 +7,7 @@ from ledger.core.limits import MIB
 from ledger.formats.genesisbench.adapter_records import Request, Response
 from ledger.formats.genesisbench.contents import Contents
 from ledger.formats.genesisbench.differences import differences
+from ledger.formats.genesisbench.encoding import from_base64
 from ledger.formats.genesisbench.inventory import Files, differing_paths
 from ledger.formats.genesisbench.run_records import CANDIDATE_FOLDER, request_file, response_file
 
@@ -26,7 +26,8 @@ def check_exchanges(contents: Contents) -> Iterator[Finding]:
 def check_candidate(contents: Contents, inputs: Files) -> Iterator[Finding]:
     """The files that were scored are the task's inputs, with the model's last answer laid over them."""
     answer = {
-        file.path: _decoded(file.content_base64) for file in contents.exchanges[-1].response.candidate_files
+        file.path: from_base64(file.content_base64)
+        for file in contents.exchanges[-1].response.candidate_files
     }
     expected = {**inputs, **{path: data for path, data in answer.items() if data is not None}}
     for path in differing_paths(contents.candidate, expected):
@@ -75,16 +76,8 @@ def _answer_faults(response: Response, request: Request) -> Iterator[str]:
         yield f"the request does not let it write {some(outside)}"
     size = 0
     for file in response.candidate_files:
-        if (data := _decoded(file.content_base64)) is None:
+        if (data := from_base64(file.content_base64)) is None:
             yield f"{file.path} is not in canonical base64"
         size += len(data or b"")
     if size > _MAX_ANSWER_BYTES:
         yield f"its files have {size:,} bytes, and may have {_MAX_ANSWER_BYTES:,}"
-
-
-def _decoded(text: str) -> bytes | None:
-    try:
-        data = base64.b64decode(text, validate=True)
-    except ValueError:
-        return None
-    return data if base64.b64encode(data).decode() == text else None

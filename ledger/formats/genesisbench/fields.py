@@ -1,6 +1,7 @@
 """The field types and the base class that GenesisBench's records share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import pairwise
 from typing import Annotated, ClassVar, Literal
 
 import msgspec
@@ -32,6 +33,11 @@ class Closed(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="ca
                 if getattr(self, name) is not constant:
                     spelling = self.__struct_encode_fields__[self.__struct_fields__.index(name)]
                     raise ValueError(f"`{spelling}` must be {str(constant).lower()}")
+
+
+def is_ascending(items: Iterable[str]) -> bool:
+    """Whether `items` are sorted, and none is repeated."""
+    return all(before < after for before, after in pairwise(items))
 
 
 def require_distinct(items: Collection[str], field: str) -> None:

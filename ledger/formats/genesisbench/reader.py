@@ -1,7 +1,7 @@
 """The checks of a bundle or a run folder, in order."""
 
-import io
 from collections.abc import Iterator
+from typing import BinaryIO
 
 import msgspec
 
@@ -9,7 +9,6 @@ from ledger.core.errors import VerificationError
 from ledger.core.findings import Finding, failures, note
 from ledger.core.limits import Limits
 from ledger.formats.contract import Examination, Subject
-from ledger.formats.documents import Documents
 from ledger.formats.genesisbench import summary
 from ledger.formats.genesisbench.adapter_checks import check_adapter
 from ledger.formats.genesisbench.archive import read_archive
@@ -55,17 +54,17 @@ def examine(subject: Subject, examination: Examination) -> None:
         with subject.path.open("rb") as stream:
             files, examination.digest = read_archive(stream, subject.limits)
         contents, _ = read_contents(MemoryTree(files, subject.limits), with_manifest=True)
-    _, findings = _check(contents, subject.documents, subject.limits)
+    _, findings = _check(contents, Offered(subject.documents, subject.limits))
     examination.findings += findings
     if not failures(findings):
         examination.facts = summary.facts_of(contents)
         examination.score = summary.quality_of(contents)
 
 
-def check_bundle(data: bytes, documents: Documents, limits: Limits) -> CheckedBundle:
-    files, digest = read_archive(io.BytesIO(data), limits)
-    contents, _ = read_contents(MemoryTree(files, limits), with_manifest=True)
-    authorities, findings = _check(contents, documents, limits)
+def check_bundle(stream: BinaryIO, offered: Offered) -> CheckedBundle:
+    files, digest = read_archive(stream, offered.limits)
+    contents, _ = read_contents(MemoryTree(files, offered.limits), with_manifest=True)
+    authorities, findings = _check(contents, offered)
     if failures(findings):
         raise VerificationError(*failures(findings))
     return CheckedBundle(digest, contents, authorities, tuple(findings))
@@ -83,11 +82,11 @@ def _read_folder(tree: Tree, examination: Examination) -> Contents:
     return contents
 
 
-def _check(contents: Contents, documents: Documents, limits: Limits) -> tuple[Authorities, list[Finding]]:
-    found = find_authorities(contents, Offered(documents, limits))
-    findings = list(report_absent(contents, found, any_offered=bool(documents)))
+def _check(contents: Contents, offered: Offered) -> tuple[Authorities, list[Finding]]:
+    found = find_authorities(contents, offered)
+    findings = list(report_absent(contents, found, any_offered=bool(offered.documents)))
     try:
-        for finding in _check_records(contents, found, limits):
+        for finding in _check_records(contents, found, offered.limits):
             findings.append(finding)
     except VerificationError as error:
         findings += error.findings

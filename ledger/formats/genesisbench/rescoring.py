@@ -23,7 +23,7 @@ from ledger.formats.genesisbench.score_records import (
 )
 from ledger.receipts.scoring import BASIS_POINTS, weighted_mean
 
-_WEIGHTS = {
+WEIGHTS = {
     "semantics": 3500,
     "obligations": 1200,
     "effects": 1200,
@@ -38,7 +38,8 @@ class Work(msgspec.Struct, frozen=True):
     """What the model was given, what it could change, and what came of it."""
 
     case_id: str
-    inputs: Files
+    inputs: Files | None
+    """None if neither the evidence nor the authorities have them."""
     editable: tuple[str, ...]
     candidate: Files
 
@@ -64,8 +65,8 @@ def rescore(stated: Score, work: Work, found: Authorities, limits: Limits) -> Sc
         resources=replace(stated.resources, candidate_units=size + sum(s.resource_units for s in steps)),
     )
     dimensions = _dimensions(score, work, found.reference, policy)
-    validity = _validity(dimensions, score.patch)
-    quality = _quality(dimensions) if validity.passed else 0
+    validity = validity_of(dimensions, in_scope=score.patch.editable_scope_ok)
+    quality = weighted_quality(dimensions) if validity.passed else 0
     return replace(score, dimensions=dimensions, validity=validity, quality_score_basis_points=quality)
 
 
@@ -102,6 +103,8 @@ def _judged(row: StepResult, step: Step, within_limits: bool) -> StepResult:
 
 
 def _patch(stated: PatchSummary, work: Work, reference: Files | None) -> PatchSummary:
+    if work.inputs is None:
+        return stated
     patch = replace(
         stated,
         changed_paths=inventory.differing_paths(work.inputs, work.candidate),
@@ -148,7 +151,7 @@ def _dimensions(
         points["obligations"] = _obligations(steps, policy.obligation_step_ids, unchanged)
         points["effects"] = _effects(steps, policy.effect_step_ids, points["effects"])
     return tuple(
-        Dimension(name, value is not None, _WEIGHTS[name], BASIS_POINTS if value is None else value)
+        Dimension(name, value is not None, WEIGHTS[name], BASIS_POINTS if value is None else value)
         for name, value in points.items()
     )
 
@@ -165,14 +168,14 @@ def _effects(steps: Sequence[StepResult], ids: Collection[str], stated: int | No
     return stated if stated in possible else possible[-1]
 
 
-def _validity(dimensions: Sequence[Dimension], patch: PatchSummary) -> Validity:
+def validity_of(dimensions: Sequence[Dimension], *, in_scope: bool) -> Validity:
     short = [row.id for row in dimensions if row.id in _GATES and row.score_basis_points < BASIS_POINTS]
-    if not patch.editable_scope_ok:
+    if not in_scope:
         short.append("editable-scope")
     return Validity(not short, tuple(sorted(short)))
 
 
-def _quality(dimensions: Sequence[Dimension]) -> int:
+def weighted_quality(dimensions: Sequence[Dimension]) -> int:
     return floor(
         weighted_mean((d.weight_basis_points, d.score_basis_points) for d in dimensions if d.applicable)
     )

@@ -1,6 +1,6 @@
 """A score is the one that follows from the candidate, the step results and the authorities."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
@@ -10,7 +10,6 @@ from ledger.core.limits import MIB, Limits
 from ledger.formats.genesisbench import artifact_contract
 from ledger.formats.genesisbench.authorities import Authorities
 from ledger.formats.genesisbench.differences import differences
-from ledger.formats.genesisbench.inventory import Files
 from ledger.formats.genesisbench.rescoring import Work, rescore, task_policy
 from ledger.formats.genesisbench.run_records import CANDIDATE_FOLDER, SCORE_FILE
 from ledger.formats.genesisbench.score_records import Score
@@ -21,7 +20,7 @@ _MAX_BYTES = MIB
 
 
 def check_score(stated: Score, work: Work, found: Authorities, limits: Limits) -> Iterator[Finding]:
-    _require_scorable(work.candidate)
+    require_scorable([len(data) for data in work.candidate.values()])
     _require_steps(stated, found)
     derived = rescore(stated, work, found, limits)
     if found.scoring and task_policy(found.scoring, derived.task_class) is None:
@@ -31,8 +30,8 @@ def check_score(stated: Score, work: Work, found: Authorities, limits: Limits) -
         yield failed("genesis-score-mismatch", SCORE_FILE, message)
 
 
-def _require_scorable(candidate: Files) -> None:
-    sizes = [len(data) for data in candidate.values()]
+def require_scorable(sizes: Sequence[int]) -> None:
+    """Raise `VerificationError` if the scorer would refuse a candidate with files of these sizes."""
     if len(sizes) > _MAX_FILES or max(sizes, default=0) > _MAX_FILE_BYTES or sum(sizes) > _MAX_BYTES:
         message = (
             f"the scorer takes {_MAX_FILES} files of {_MAX_FILE_BYTES:,} bytes, and {_MAX_BYTES:,} in all"

@@ -46,18 +46,26 @@ def facts_of(contents: Contents) -> Facts:
 
 
 def standing_notes(contents: Contents) -> Iterator[Finding]:
-    message = "that this model gave the response, its usage and time, and that it had no other attempts"
-    yield note("genesis-model-asserted", RUN_FILE, f"only the producer's word shows {message}")
+    yield model_note(RUN_FILE)
     if contents.score:
-        message = (
-            "the toolchain's output is not kept, so its step results, resource units and effect matches "
-            "are the producer's word: the score is consistent with them, and does not confirm them"
-        )
-        yield note("genesis-toolchain-asserted", SCORE_FILE, message)
+        yield toolchain_note(SCORE_FILE)
     if contents.adapter.adapter_class == "deterministic-mock":
         yield note(
             "genesis-mock-adapter", ADAPTER_FILE, "the response comes from a fixture, not from a model"
         )
+
+
+def model_note(where: str) -> Finding:
+    message = "that this model gave the response, its usage and time, and that it had no other attempts"
+    return note("genesis-model-asserted", where, f"only the producer's word shows {message}")
+
+
+def toolchain_note(where: str) -> Finding:
+    message = (
+        "the toolchain's output is not kept, so its step results, resource units and effect matches "
+        "are the producer's word: the score is consistent with them, and does not confirm them"
+    )
+    return note("genesis-toolchain-asserted", where, message)
 
 
 def _tokens(contents: Contents, key: Literal["inputTokens", "outputTokens"]) -> int | None:

@@ -1,0 +1,1 @@
+"""A leaderboard, and the static site that publishes it."""

@@ -1,0 +1,1 @@
+"""Signed claims about bundles, and the outboxes that hold them."""
