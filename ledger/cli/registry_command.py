@@ -7,10 +7,12 @@ from pathlib import Path
 import ledger
 from ledger.cli import FAILED, PASSED, options, registry_policy
 from ledger.cli.rescorers import add_rescorers, rescorers
+from ledger.cli.scan_options import add_scan, named_secrets
 from ledger.log.checkpoints import verifier_key
 from ledger.render.decisions import decision_lines, decisions_markdown
 from ledger.render.machines import json_line
 from ledger.render.terminal import plain
+from ledger.render.text import finding_lines
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -45,6 +47,8 @@ def configure(parser: ArgumentParser) -> None:
     witness = action("witness", _witness, "attach witnesses' cosignatures to the checkpoint")
     witness.add_argument("lines", metavar="FILE", help="the lines that they answered")
 
+    _add_publish(action("publish", _publish, "audit, scan for secrets, and write a static site; no key"))
+
     registry_policy.configure(action)
 
 
@@ -64,6 +68,31 @@ def _add_intake(parser: ArgumentParser) -> None:
         help="bundles that travelled apart",
     )
     add_rescorers(parser)
+
+
+def _add_publish(parser: ArgumentParser) -> None:
+    options.add_output(parser, "SITE")
+    for what in ("bundle", "report"):
+        told = f"leave out the {what} of this result, and say so"
+        parser.add_argument(f"--without-{what}", action="append", default=[], metavar="RESULT", help=told)
+    add_scan(parser)
+    add_rescorers(parser)
+    options.add_json(parser)
+
+
+def _publish(arguments: Namespace) -> int:
+    published = ledger.Registry(arguments.registry).publish(
+        arguments.output,
+        rescorers=rescorers(arguments),
+        secrets=named_secrets(arguments),
+        allow=arguments.allow,
+        without_bundles=arguments.without_bundle,
+        without_reports=arguments.without_report,
+    )
+    lines = [f"published {plain(published.path)}", f"  identity  {published.digest}"]
+    lines += [f"  results   {published.results:,}", *finding_lines(published.notes)]
+    print(json_line(published) if arguments.json else "\n".join(lines))
+    return PASSED
 
 
 def _init(arguments: Namespace) -> int:

@@ -18,7 +18,7 @@ from ledger.render.terminal import plain
 from ledger.render.text import finding_lines
 
 _MAX_INDETERMINATE = 28  # Every pair of eight runs.
-_DOUBTS = {
+DOUBTS = {
     "not-significant": "not significant",
     "incomplete": "invalid or missing trials could account for it",
     "second-chances": "the leader retried valid attempts",
@@ -83,10 +83,10 @@ def _pair_lines(analysis: Analysis, names: Sequence[str]) -> Iterator[str]:
 def _pair_line(pair: Pair, names: Sequence[str]) -> str:
     sides = [(names[pair.left], pair.left_ahead), (names[pair.right], pair.right_ahead)]
     (first, ahead), (second, behind) = reversed(sides) if pair.order == "right" else sides
-    figures = f"families ahead {ahead}:{behind}, p {_p(pair.p)}, adjusted {_p(pair.adjusted_p)}"
+    figures = f"families ahead {ahead}:{behind}, p {p_value(pair.p)}, adjusted {p_value(pair.adjusted_p)}"
     if pair.reason is None:
         return f"  {first} > {second}: {figures}"
-    return f"  {first} ? {second}: indeterminate, {_DOUBTS[pair.reason]}; {figures}"
+    return f"  {first} ? {second}: indeterminate, {DOUBTS[pair.reason]}; {figures}"
 
 
 def _rate(rate: Rate) -> str:
@@ -98,6 +98,6 @@ def _short(value: str | None) -> str:
     return "none" if value is None else format_ratio(exact(value), 4)
 
 
-def _p(value: str) -> str:
+def p_value(value: str) -> str:
     """Rounded up, so that it never looks smaller than it is."""
     return f"{Context(prec=3, rounding=ROUND_UP).create_decimal(value):g}"

@@ -35,20 +35,30 @@ class Page(msgspec.Struct, frozen=True):
     """About the page, not about the evidence."""
 
 
-def page_of(report: Report, view: View, name: str, command: str, transcript_bytes: int | None) -> Page:
+def page_of(
+    report: Report,
+    view: View,
+    name: str,
+    command: str,
+    transcript_bytes: int | None,
+    *,
+    preface: Html | None = None,
+    generator: str = f"ledger {__version__}",
+) -> Page:
     lookout, board = Lookout(), board_of(view.run) if view.run else None
     replays = Replays(board, transcript_bytes, lookout) if board else None
     cuts = [*(board.cuts() if board else ()), *(replays.cuts() if replays else ()), *file_cuts(view.files)]
-    body = joined([_top(report, name), _main(report, view, board, command, cuts)])
+    body = joined([preface, _top(report, name), _main(report, view, board, command, cuts)])
     lookout.watch([Shown("page", html.unescape(body.replace("<", "\n<").replace(">", ">\n")))])
-    style, script = _asset("page.css"), _asset("page.js") if board else None
-    start = f'<!doctype html>\n<html lang="en">{_head(report, name, style, script)}<body>{body}\n'
+    style, script = asset("page.css"), asset("page.js") if board else None
+    title = f"{verdict_words(report)}: {clipped(name)}"
+    start = f'<!doctype html>\n<html lang="en">{head(title, generator, style, script)}<body>{body}\n'
     end = f"{tag('script', script) if script else ''}</body></html>\n"
     notes = [*lookout.findings(), *(note("page-cut", "page", cut) for cut in cuts)]
     return Page([start.encode(), *(replays.elements if replays else ()), end.encode()], notes)
 
 
-def _head(report: Report, name: str, style: Html, script: Html | None) -> Html:
+def head(title: str, generator: str, style: Html, script: Html | None = None) -> Html:
     policy = (
         f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
@@ -58,8 +68,8 @@ def _head(report: Report, name: str, style: Html, script: Html | None) -> Html:
         void("meta", charset="utf-8"),
         void("meta", http_equiv="Content-Security-Policy", content=policy),
         void("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        void("meta", name="generator", content=f"ledger {__version__}"),
-        tag("title", f"{verdict_words(report)}: {clipped(name)}"),
+        void("meta", name="generator", content=generator),
+        tag("title", title),
         tag("style", style),
     )
 
@@ -93,12 +103,12 @@ def _sections(
         yield files_section(view.files)
 
 
-def _asset(name: str) -> Html:
-    return Html(resources.files(__package__).joinpath(name).read_text(encoding="utf-8"))
+def asset(name: str, package: str = "ledger.render.page") -> Html:
+    return Html(resources.files(package).joinpath(name).read_text(encoding="utf-8"))
 
 
-def _source(asset: Html | None) -> str:
+def _source(text: Html | None) -> str:
     """What lets the browser use exactly this style sheet or script."""
-    if asset is None:
+    if text is None:
         return "'none'"
-    return f"'sha256-{base64.b64encode(hashlib.sha256(asset.encode()).digest()).decode()}'"
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

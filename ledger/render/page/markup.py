@@ -5,9 +5,14 @@ import re
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from ledger.render.terminal import plain
-
 NAME_CHARACTERS = 200
+# Spelt out as ranges, since Python's tables grow with its version, and a page's bytes must not.
+_UNSEEN = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\xad\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u180e\u200b-\u200f"
+    r"\u2028-\u202e\u2060-\u206f\ud800-\uf8ff\ufdd0-\ufdef\ufeff\ufff0-\ufffb\ufffe\uffff"
+    r"\U000110bd\U000110cd\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+    r"\U0001fffe\U0001ffff\U0002fffe\U0002ffff\U0003fffe-\U000e00ff\U000e01f0-\U0010ffff]"
+)
 _NOT_LAYOUT = re.compile(r"[^\t\n\x20-\x7e]+")
 
 
@@ -60,6 +65,11 @@ def cut_notice(*children: Child) -> Html:
 
 def clipped(text: str, most: int = NAME_CHARACTERS) -> str:
     return text if len(text) <= most else f"{text[:most]}… [cut from {len(text):,} characters]"
+
+
+def plain(text: str) -> str:
+    """`text` on one line, with every control, direction and invisible character spelt out."""
+    return _UNSEEN.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def visible(text: str) -> str:

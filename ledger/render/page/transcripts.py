@@ -10,9 +10,8 @@ from msgspec.structs import replace
 
 from ledger.render.page.excerpts import MARGIN, SHOWN_CHARACTERS
 from ledger.render.page.lookout import Shown
-from ledger.render.page.markup import clipped, visible
+from ledger.render.page.markup import clipped, plain, visible
 from ledger.render.page.model import Excerpt, Moment
-from ledger.render.terminal import plain
 
 T = TypeVar("T")
 

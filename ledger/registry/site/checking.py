@@ -1,0 +1,140 @@
+"""Auditing a site's copy of the registry, and holding every other file to what follows from it."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ledger.audit.registries import Audited, audit
+from ledger.audit.registry_walk import Walk
+from ledger.core import records
+from ledger.core.errors import rejected
+from ledger.core.findings import Finding, counted, failed, failures, not_checked, note, some
+from ledger.formats.contract import Examination, Subject
+from ledger.manifests.folder import FolderTree
+from ledger.protocols.admission import layout
+from ledger.protocols.admission.requests import Submission, open_request, submitter_of
+from ledger.registry.site.deriving import json_files, site_of
+from ledger.registry.site.manifest import FOR_HOSTS, Manifest
+from ledger.registry.site.reports import report_pages
+from ledger.render.board import addresses, frame
+from ledger.render.board.model import Site
+from ledger.render.board.pages import pages
+
+_NO_PAGES = {"CNAME", ".DS_Store", "Thumbs.db", "desktop.ini"}
+"""What hosts and file managers add. Other litter can have any suffix, and so could be served as a page."""
+
+
+def check_site(subject: Subject, found: Examination) -> None:
+    files = _Files(FolderTree(subject.path, subject.limits, ignore=["/.git/"]))
+    manifest = records.decode(files.require(addresses.MANIFEST), Manifest, addresses.MANIFEST)
+    files.require(addresses.REGISTRY + layout.CHECKPOINT)
+    root = subject.path / addresses.REGISTRY
+    audited = audit(root, subject, found, without=frozenset(manifest.without_bundles))
+    _require_known(manifest, audited.walk)
+    found.findings += _absent_bundles(root, audited.walk, manifest)
+    if failures(found.findings):
+        return
+    assert found.digest is not None
+    site = site_of(audited, found.digest, manifest)
+    files.accept(_copied(audited))
+    found.findings += files.compare((name, data) for name, data in FOR_HOSTS.items() if name in files.left)
+    found.findings += files.compare(json_files(site))
+    found.findings += (
+        _check_pages(files, site) if manifest.layout == frame.LAYOUT else _pass_over(files, manifest)
+    )
+    found.findings += files.others()
+    found.findings += (
+        note("site-left-out", digest, "it has no report page") for digest in manifest.without_reports
+    )
+    found.facts["outcome"] = "; ".join([*_caveats(manifest, found.findings), found.facts["outcome"]])
+
+
+class _Files:
+    """Each file is accounted for once. What is left at the end is extra."""
+
+    def __init__(self, tree: FolderTree) -> None:
+        self.tree = tree
+        self.left = {member.name: member for member in tree.members()}
+
+    def require(self, name: str) -> bytes:
+        if (member := self.left.pop(name, None)) is None or member.kind != "file":
+            raise rejected("site-file-missing", name, "a site needs this file, and it is not here")
+        return self.tree.read(member)
+
+    def accept(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name in self.left and self.left[name].kind == "file":
+                del self.left[name]
+
+    def compare(self, expected: Iterable[tuple[str, bytes]]) -> Iterator[Finding]:
+        for name, data in expected:
+            if (member := self.left.pop(name, None)) is None or member.kind != "file":
+                yield failed("site-file-missing", name, "the log gives this file, and it is not here")
+            elif member.size != len(data) or b"".join(self.tree.chunks(member)) != data:
+                hint = "believe the log; or, if a host or git rewrote the file, fetch it unchanged"
+                yield failed("site-file-changed", name, "this is not what the log gives", hint)
+
+    def others(self) -> Iterator[Finding]:
+        for name, member in sorted(self.left.items()):
+            if member.kind == "file" and name.rpartition("/")[2] in _NO_PAGES:
+                yield note("site-uncovered", name, "in the folder, but no part of the site")
+            else:
+                yield failed("site-file-extra", name, "the log gives no such file")
+        for names in self.tree.ignored.values():
+            yield note("site-uncovered", names[0], "in the folder, but no part of the site")
+
+
+def _copied(audited: Audited) -> Iterator[str]:
+    """What the audit has read. A bundle that is here although the manifest denies it has failed there."""
+    return (addresses.REGISTRY + name for name in (*audited.tiles, *audited.walk.files))
+
+
+def _require_known(manifest: Manifest, walk: Walk) -> None:
+    for named in (manifest.without_bundles, manifest.without_reports):
+        if list(named) != sorted(walk.admissions.keys() & named):
+            cause = f"{some(named, 3)} must be results of this log, each once and in order"
+            raise rejected("site-invalid", addresses.MANIFEST, cause)
+
+
+def _absent_bundles(root: Path, walk: Walk, manifest: Manifest) -> Iterator[Finding]:
+    """Without the bundle, it can still be seen who submitted which."""
+    read, absent = FolderTree(root).read_if_present, set(manifest.without_bundles)
+    policies = {policy.digest: policy for policy in walk.policies}
+    for job in (job for job in walk.jobs if job.result in absent):
+        result, where = walk.admissions[job.result].result, f"entry {job.position}"
+        request = open_request(layout.read_object(read, job.submission), where)
+        sent, sender = request.statement, submitter_of(request, policies[job.policy], walk.registry)
+        signed = (sender, sent.bundle, sent.file, sent.ticket) if isinstance(sent, Submission) else None
+        if signed != (result.submitter, result.bundle, result.file, result.ticket):
+            yield failed("result-mismatch", where, "the result is not of the bundle that its submitter sent")
+        cause = f"the site lacks the bundle, so the result {job.result} is the operator's word"
+        yield not_checked("site-bundle-absent", where, cause, "ask the operator for the whole registry")
+
+
+def _check_pages(files: _Files, site: Site) -> Iterator[Finding]:
+    yield from files.compare(pages(site))
+    for _, name, page in report_pages(files.tree.root, site):
+        if page is not None:
+            yield from files.compare([(name, page)])
+        else:
+            files.require(name)
+            cause = "this report cannot be derived again without the importer of its bundle"
+            yield not_checked("site-pages-unchecked", name, cause, "install the importer's plug-in")
+
+
+def _pass_over(files: _Files, manifest: Manifest) -> Iterator[Finding]:
+    files.require(addresses.page(addresses.INDEX))
+    files.accept([name for name in files.left if name.endswith(addresses.HTML)])
+    cause = (
+        f"the pages may say anything: the site claims the layout {manifest.layout}, as a forger could,"
+        f" and this ledger draws only {frame.LAYOUT}"
+    )
+    hint = "read the JSON, which was compared; or draw the pages with `ledger registry publish SITE/registry`"
+    yield not_checked("site-pages-unchecked", addresses.MANIFEST, cause, hint)
+
+
+def _caveats(manifest: Manifest, findings: list[Finding]) -> Iterator[str]:
+    """They stand in the verdict's own line, since anybody can edit the manifest."""
+    if any(finding.code == "site-pages-unchecked" for finding in findings):
+        yield "PAGES NOT CHECKED"
+    if manifest.without_bundles:
+        yield f"{counted(len(manifest.without_bundles), 'result')} NOT CHECKED"

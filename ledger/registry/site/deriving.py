@@ -1,0 +1,167 @@
+"""What a site says, from an audited log. A change here changes the JSON that published sites are held to."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from ledger.audit.registries import Audited
+from ledger.audit.registry_walk import Admission, Registered, Walk
+from ledger.core import records
+from ledger.protocols.admission import layout
+from ledger.protocols.admission.results import Result
+from ledger.protocols.analysis.cohort_analysis import analyse
+from ledger.protocols.analysis.ranking import Row, Table, rank
+from ledger.protocols.analysis.rates import trials_of
+from ledger.registry.site.manifest import Manifest
+from ledger.render.board import addresses
+from ledger.render.board.model import (
+    MAX_ANALYSED,
+    CohortRow,
+    Division,
+    Front,
+    Listing,
+    PlanRow,
+    Site,
+    Submitter,
+    TaskRow,
+)
+
+
+def site_of(audited: Audited, identity: str, manifest: Manifest) -> Site:
+    walk, checkpoint = audited.walk, audited.checkpoint.checkpoint
+    divisions = tuple(_Divider(walk, manifest).divisions())
+    front = Front(
+        name=checkpoint.origin,
+        registry=walk.registry,
+        identity=identity,
+        entries=checkpoint.size,
+        operators=walk.policy.operators,
+        without_bundles=manifest.without_bundles,
+        cohorts=tuple(
+            CohortRow(identity=d.identity, cohort=d.cohort, counts=d.counts(), data=_data_path(d))
+            for d in divisions
+        ),
+        submitters=tuple(_submitters(walk)),
+    )
+    return Site(front, divisions, {digest: a.result for digest, a in walk.admissions.items()})
+
+
+def json_files(site: Site) -> Iterator[tuple[str, bytes]]:
+    yield addresses.INDEX + addresses.JSON, records.encode(site.front)
+    for division in site.divisions:
+        yield _data_path(division), records.encode(division)
+
+
+def _data_path(division: Division) -> str:
+    return addresses.cohort(division.identity) + addresses.JSON
+
+
+class _Divider:
+    def __init__(self, walk: Walk, manifest: Manifest) -> None:
+        self._admissions = walk.admissions
+        self._no_bundle = set(manifest.without_bundles)
+        self._no_report = self._no_bundle.union(manifest.without_reports)
+
+    def divisions(self) -> list[Division]:
+        """Suites come first. The withdrawn are tabled apart, so that they move nobody's rank."""
+        standing, withdrawn = (
+            {
+                t.identity: t
+                for t in rank(a.result for a in self._admissions.values() if gone == bool(a.withdrawal))
+            }
+            for gone in (False, True)
+        )
+        found = [
+            self._division(
+                standing.get(key) or replace(table, ranked=(), unranked=(), invalid=()), withdrawn.get(key)
+            )
+            for key, table in (withdrawn | standing).items()
+        ]
+        return sorted(
+            found, key=lambda d: (not d.cohort.suite, d.cohort.suite or "", -len(d.ranked), d.identity)
+        )
+
+    def _division(self, table: Table, gone: Table | None) -> Division:
+        rows = (*gone.ranked, *gone.unranked, *gone.invalid) if gone else ()
+        withdrawn = self._listings(replace(row, rank=None, cohort_size=None) for row in rows)
+        ranked = [self._admissions[row.result].result for row in table.ranked]
+        first = (*table.ranked, *table.unranked, *table.invalid, *rows)[0]
+        return Division(
+            identity=table.identity,
+            cohort=table.cohort,
+            score_rule=self._admissions[first.result].result.score_rule,
+            ranked=self._listings(table.ranked),
+            unranked=self._listings(table.unranked),
+            invalid=self._listings(table.invalid),
+            withdrawn=tuple(sorted(withdrawn, key=lambda listing: listing.entry)),
+            tasks=_tasks(ranked),
+            analysis=analyse(ranked) if 0 < len(ranked) <= MAX_ANALYSED else None,
+        )
+
+    def _listings(self, rows: Iterable[Row]) -> tuple[Listing, ...]:
+        return tuple(self._listing(row, self._admissions[row.result]) for row in rows)
+
+    def _listing(self, row: Row, admission: Admission) -> Listing:
+        result, withdrawal = admission.result, admission.withdrawal
+        bundle = (
+            None if row.result in self._no_bundle else addresses.REGISTRY + layout.bundle_path(result.file)
+        )
+        return Listing(
+            row=row,
+            standing="withdrawn" if withdrawal else result.standing,
+            entry=admission.position,
+            time=admission.entry.time,
+            withdrawal=withdrawal.reason if withdrawal else None,
+            score_basis=result.score_basis,
+            rescored=result.rescored,
+            predeclared=result.predeclared,
+            ticket=result.ticket,
+            retries=result.totals.retries,
+            record=addresses.REGISTRY + layout.object_path(row.result),
+            bundle=bundle,
+            report=None if row.result in self._no_report else addresses.page(addresses.report(row.result)),
+            command=bundle and f"ledger verify {bundle} --expect {result.bundle}",
+        )
+
+
+def _tasks(results: Sequence[Result]) -> tuple[TaskRow, ...]:
+    solved, trials = Counter[str](), Counter[str]()
+    for result in results:
+        for row in result.measures.families:
+            solved[row.family] += row.solved
+            trials[row.family] += trials_of(row)
+    return tuple(TaskRow(family, solved[family], trials[family]) for family in sorted(trials))
+
+
+def _submitters(walk: Walk) -> Iterator[Submitter]:
+    unticketed = Counter(a.result.submitter for a in walk.admissions.values() if a.result.ticket is None)
+    names = {name for policy in walk.policies for name in policy.submitters}
+    plans: dict[str, list[PlanRow]] = {name: [] for name in sorted(names.union(unticketed))}
+    for digest, registered in walk.tickets.items():
+        plans[registered.entry.submitter].append(_plan(digest, registered))
+    for name, own in plans.items():
+        fates = Counter(plan.fate for plan in own)
+        yield Submitter(
+            name=name,
+            registered=len(own),
+            submitted=fates["submitted"],
+            refused=fates["refused"],
+            abandoned=fates["abandoned"],
+            results_without_ticket=unticketed[name],
+            plans=tuple(own),
+        )
+
+
+def _plan(digest: str, registered: Registered) -> PlanRow:
+    admission = registered.admission
+    return PlanRow(
+        ticket=digest,
+        entry=registered.position,
+        time=registered.entry.time,
+        label=registered.label,
+        plan=registered.entry.plan,
+        fate="submitted" if admission else "refused" if registered.refusals else "abandoned",
+        refusals=tuple(refusal.codes for refusal in registered.refusals),
+        result=admission.entry.result if admission else None,
+    )

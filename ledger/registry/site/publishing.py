@@ -1,0 +1,154 @@
+"""`publish`: audit a registry, and write its site."""
+
+import filecmp
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from ledger.audit import registries
+from ledger.audit.admission import Rescorers
+from ledger.audit.registries import Audited
+from ledger.core import records
+from ledger.core.digests import Chunk, require_identity
+from ledger.core.durable import already_exists, new_folder, scratch_beside
+from ledger.core.errors import UsageError, VerificationError
+from ledger.core.findings import Finding, failures, note, some
+from ledger.formats.contract import Examination, Subject
+from ledger.manifests.folder import FolderTree
+from ledger.manifests.hashing import checked_chunks
+from ledger.protocols.admission import layout
+from ledger.registry.site import screening
+from ledger.registry.site.deriving import json_files, site_of
+from ledger.registry.site.manifest import FOR_HOSTS, Manifest
+from ledger.registry.site.reports import report_pages
+from ledger.render.board import addresses, frame
+from ledger.render.board.pages import pages
+from ledger.scanning.scanner import Scanner
+
+
+class Published(msgspec.Struct, frozen=True):
+    path: str
+    digest: str
+    """The identity of the log as it stands, which `verify` pins with `expect`."""
+    results: int
+    notes: tuple[Finding, ...]
+    """What the audit could not check, and what the site lacks."""
+
+
+def publish(
+    root: Path,
+    output: Path,
+    rescorers: Rescorers,
+    scanner: Scanner,
+    without_bundles: Iterable[str],
+    without_reports: Iterable[str],
+) -> Published:
+    if output.resolve().is_relative_to(root.resolve()):
+        raise UsageError(f"{output} would become a part of the registry", "publish outside that folder")
+    found = Examination(registries.FORMAT)
+    audited = registries.audit(root, Subject(root, rescorers=rescorers), found)
+    _stop_at(failures(found.findings))
+    assert found.digest is not None
+    manifest = Manifest(
+        layout=frame.LAYOUT,
+        without_bundles=_results(audited, without_bundles),
+        without_reports=_results(audited, without_reports),
+    )
+    draft = _Draft(root, audited, found.digest, manifest, scanner)
+    if output.is_dir() and any(output.iterdir()):
+        with scratch_beside(output) as folder:
+            draft.fill(folder)
+            if not _same(folder, output):
+                raise already_exists(output)
+    else:
+        with new_folder(output) as folder:
+            draft.fill(folder)
+    notes = [f for f in found.findings if f.status == "not-checked" and f.code != "history-unpinned"]
+    notes += _omissions(draft.manifest)
+    return Published(os.fspath(output), found.digest, len(audited.walk.admissions), tuple(notes))
+
+
+class _Draft:
+    """Bytes are checked again as they are copied, and what is scanned is the copy."""
+
+    def __init__(
+        self, root: Path, audited: Audited, digest: str, manifest: Manifest, scanner: Scanner
+    ) -> None:
+        self._tree, self._audited, self._digest, self._scanner = FolderTree(root), audited, digest, scanner
+        self.manifest = manifest
+
+    def fill(self, folder: Path) -> None:
+        _stop_at([*self._files(folder, self._log()), *self._bundles(folder)])
+        _stop_at(list(self._reports(folder)))
+        site = site_of(self._audited, self._digest, self.manifest)
+        own = {addresses.MANIFEST: records.encode(self.manifest), **FOR_HOSTS}
+        _stop_at(list(self._files(folder, chain(own.items(), json_files(site), pages(site)))))
+
+    def _log(self) -> Iterator[tuple[str, bytes]]:
+        yield addresses.REGISTRY + layout.CHECKPOINT, self._audited.checkpoint.data
+        yield from ((addresses.REGISTRY + name, tile) for name, tile in self._audited.tiles.items())
+        for name in sorted(self._audited.walk.files):
+            if name.startswith(layout.OBJECTS):
+                digest = "sha256:" + Path(name).stem
+                yield addresses.REGISTRY + name, layout.read_object(self._tree.read_if_present, digest)
+
+    def _files(self, folder: Path, files: Iterable[tuple[str, bytes]]) -> Iterator[Finding]:
+        for name, data in files:
+            _write(folder / name, [data])
+            yield from screening.screen_file(self._scanner, name, data)
+
+    def _bundles(self, folder: Path) -> Iterator[Finding]:
+        left_out = set(self.manifest.without_bundles)
+        for digest, admission in self._audited.walk.admissions.items():
+            if digest not in left_out:
+                result = admission.result
+                name = layout.bundle_path(result.file)
+                copy = folder / addresses.REGISTRY / name
+                _write(copy, checked_chunks(self._tree, name, result.file))
+                yield from screening.screen_bundle(self._scanner, digest, copy, result.bundle)
+
+    def _reports(self, folder: Path) -> Iterator[Finding]:
+        """A report that needs an importer which we lack would differ from that of a verifier who has it."""
+        lacking = set(self.manifest.without_reports)
+        for digest, name, page in report_pages(folder, site_of(self._audited, self._digest, self.manifest)):
+            if page is None:
+                lacking.add(digest)
+            else:
+                _write(folder / name, [page])
+                yield from screening.screen_report(self._scanner, digest, page)
+        self.manifest = replace(self.manifest, without_reports=tuple(sorted(lacking)))
+
+
+def _results(audited: Audited, given: Iterable[str]) -> tuple[str, ...]:
+    named = sorted(set(map(require_identity, given)))
+    if unknown := [digest for digest in named if digest not in audited.walk.admissions]:
+        raise UsageError(f"this registry has no result {some(unknown)}")
+    return tuple(named)
+
+
+def _omissions(manifest: Manifest) -> Iterator[Finding]:
+    for what, results in (("bundle", manifest.without_bundles), ("report page", manifest.without_reports)):
+        yield from (note("site-left-out", digest, f"published without its {what}") for digest in results)
+
+
+def _stop_at(faults: list[Finding]) -> None:
+    if faults:
+        raise VerificationError(*faults)
+
+
+def _write(path: Path, chunks: Iterable[Chunk]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as stream:
+        stream.writelines(chunks)
+
+
+def _same(draft: Path, output: Path) -> bool:
+    ours, theirs = (
+        {member.name: member.kind for member in FolderTree(folder, ignore=["/.git/"]).members()}
+        for folder in (draft, output)
+    )
+    return ours == theirs and all(filecmp.cmp(draft / name, output / name, shallow=False) for name in ours)

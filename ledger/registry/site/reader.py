@@ -1,0 +1,23 @@
+"""The reader of a published site."""
+
+from ledger.formats.contract import Examination, Subject
+from ledger.protocols.admission.layout import CHECKPOINT
+from ledger.render.board.addresses import INDEX, MANIFEST, REGISTRY, page
+
+FORMAT = "ledger-site"
+
+
+def recognise(subject: Subject) -> str | None:
+    """Either of two marks speaks for a site, so that the loss of one is a fault and not a mystery."""
+    if subject.has_file(REGISTRY + CHECKPOINT) and subject.has_file(page(INDEX)):
+        return FORMAT
+    if subject.has_file(MANIFEST):
+        with (subject.path / MANIFEST).open("rb") as stream:
+            return FORMAT if b'"ledger.site/' in stream.read(256) else None
+    return None
+
+
+def examine(subject: Subject, examination: Examination) -> None:
+    from ledger.registry.site.checking import check_site
+
+    check_site(subject, examination)

@@ -1,0 +1,33 @@
+"""Keep a site of the current layout, for later versions to verify: python -m tests.site.freezing"""
+
+import contextlib
+import shutil
+import tempfile
+from pathlib import Path
+
+import ledger
+from ledger.render.board.frame import LAYOUT
+from tests.registry.helpers import suite, ticket
+from tests.site.helpers import enter
+
+
+def archive(layout):
+    return Path(__file__).absolute().with_name(f"layout-{layout}.zip")
+
+
+def freeze():
+    for name in ("operator", "me"):
+        ledger.keygen(name)
+    board = ledger.Registry.create("board", key="operator.key", submitters={"me": "me.pub"})
+    suite()
+    enter(system="agent@1", ticket=ticket(label="kept"))
+    ticket(label="dropped")
+    board.withdraw(enter((1, 1)), key="operator.key", reason="An example.")
+    others = [enter((0, 0)), enter((1, None))]
+    board.publish("site", without_bundles=others[0], without_reports=others[1])
+    shutil.make_archive(str(archive(LAYOUT).with_suffix("")), "zip", "site")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        freeze()
