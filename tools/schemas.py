@@ -164,7 +164,7 @@ def _of_a_registry(draft):
         "registry.policy": first,
         "registry.ticket": ticket,
         "registry.admission": history.Admitted(
-            time=time, submission=submission, result=kept, run_ids=result.run_ids
+            time=time, submission=submission, submitter="team", result=kept, run_ids=result.run_ids
         ),
         "registry.refusal": history.Refused(time=time, submission=submission, **refused),
         "registry.withdrawal": history.Withdrawn(time=time, result=kept, reason="the tasks had leaked"),

@@ -10,9 +10,9 @@ from ledger.audit.evidence import Evidence
 from ledger.core import records
 from ledger.core.digests import digest_chunks, identity, require_identity
 from ledger.core.durable import StrPath
-from ledger.core.errors import InputError, VerificationError, describe_os_error, rejected
+from ledger.core.errors import InputError, LimitError, VerificationError, describe_os_error, rejected
 from ledger.core.findings import Finding, failed, some
-from ledger.core.limits import Limits
+from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.formats.native import BUNDLE
 from ledger.manifests.tree import file_chunks
 from ledger.protocols.admission import standing
@@ -119,6 +119,7 @@ def derive(
         totals=run.receipt.totals,
         measures=measure(run.outcome, cohort.primary_condition),
     )
+    _require_keepable(result)
     return Derived(result, (*disagreements, *unchecked))
 
 
@@ -145,6 +146,16 @@ def require_new(result: Result, admitted_runs: Container[str], ticket: Ticket | 
         raise rejected(
             "ticket-invalid", "ticket", f"it was issued to {ticket.submitter!r} for the plan {ticket.plan}"
         )
+
+
+def _require_keepable(result: Result) -> None:
+    """A result that no auditor could read back would spoil the registry for good."""
+    data = records.encode(result)
+    try:
+        DEFAULT_LIMITS.enforce("record_bytes", len(data), "its result")
+        records.decode(data, Result, "its result")
+    except (VerificationError, LimitError) as error:
+        raise rejected("bundle-failed", "bundle", f"its result cannot be kept: {error.message}") from None
 
 
 def _opened(bundle: Path, submission: Submission, policy: Policy) -> Evidence:

@@ -1,7 +1,7 @@
 """The reader of a whole registry: its log, its history, and every result derived again."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -16,7 +16,7 @@ from ledger.core.findings import Finding, counted, failed, failures, not_checked
 from ledger.core.locks import folder_lock
 from ledger.formats.contract import Examination, Subject
 from ledger.log.checkpoints import Checkpoint, SignedCheckpoint, parse_checkpoint, parse_proof
-from ledger.log.tiles import TiledLog, check_tiles
+from ledger.log.tiles import Tile, TiledLog, check_tiles
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.inventory import litter_notes
 from ledger.manifests.names import is_litter
@@ -48,8 +48,11 @@ def examine(subject: Subject, examination: Examination) -> None:
     audit(subject.path, subject, examination)
 
 
-def audit(root: Path, subject: Subject, found: Examination) -> Audited:
-    """Check the registry in the folder `root`, on the terms of `subject`."""
+def audit(root: Path, subject: Subject, found: Examination, without: Collection[str] = ()) -> Audited:
+    """Check the registry in the folder `root`, on the terms of `subject`.
+
+    A copy lacks the bundles of the results in `without`. The caller must report those as not checked.
+    """
     tree, tiles = FolderTree(root, subject.limits, ignore=["/.git/", f"/{layout.CACHE}"]), {}
     read = FolderTree(root, subject.limits).read_if_present
 
@@ -71,28 +74,32 @@ def audit(root: Path, subject: Subject, found: Examination) -> Audited:
     operators = signed.signed_by(walk.policy.operator_keys())
     if checkpoint.origin != walk.policy.name or not operators:
         raise rejected("checkpoint-unsigned", layout.CHECKPOINT, "no operator of this registry signed it")
-    found.digest, found.signers = (
-        identity(_DOMAIN + checkpoint.text),
-        tuple(dict.fromkeys([*operators, *walk.operators])),
-    )
+    found.digest = identity(_DOMAIN + checkpoint.text)
+    found.signers, found.predecessors = operators, tuple(walk.operators)
     found.findings += _check_since(subject.since, checkpoint, entries)
     found.log_origin = checkpoint.origin
     log_keys = {key for policy in walk.policies for key in policy.operator_keys()}
     found.findings += subject.witnesses.check(signed, layout.CHECKPOINT, log_keys)
-    found.findings += _check_files(present, walk.files, pending)
+    absent = {layout.bundle_path(a.result.file) for name, a in walk.admissions.items() if name in without}
+    jobs = [job for job in walk.jobs if job.result not in without]
+    found.findings += _check_files(present, walk.files - absent, pending)
     for policy in walk.policies:
         found.findings += records.check_extensions(policy.ext, layout.object_path(policy.digest))
     found.checked_since = found.rescored = True
     if not failures(found.findings):
-        for done, findings in enumerate(
-            rederive(Rederiver(root, walk.registry, subject.rescorers), walk.jobs), 1
-        ):
+        for done, findings in enumerate(rederive(Rederiver(root, walk.registry, subject.rescorers), jobs), 1):
             found.findings += findings
             if subject.progress:
-                subject.progress(done, len(walk.jobs))
+                subject.progress(done, len(jobs))
     found.findings += _remarks(subject, walk)
     found.facts |= _facts(walk, checkpoint)
-    return Audited(signed, walk, tiles)
+    return Audited(signed, walk, {name: tiles[name] for name in tiles if _is_newest(name, checkpoint.size)})
+
+
+def _is_newest(name: str, size: int) -> bool:
+    """A store may keep the narrower tiles of earlier checkpoints too."""
+    tile = Tile.from_name(name)
+    return tile is not None and tile == Tile.in_log(tile.level, tile.index, size)
 
 
 def _checkpoint(read: layout.Read) -> SignedCheckpoint:

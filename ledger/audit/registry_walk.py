@@ -101,10 +101,8 @@ class Walk:
     def _admission(self, entry: Admitted, position: int, ticket: Ticket | None) -> None:
         result = records.decode(self._object(entry.result), Result, layout.object_path(entry.result))
         self._object(entry.submission)
-        if (result.submission, result.run_ids, result.ticket) != (
-            entry.submission,
-            entry.run_ids,
-            entry.ticket,
+        if any(
+            getattr(result, f) != getattr(entry, f) for f in ("submission", "submitter", "run_ids", "ticket")
         ):
             raise rejected("result-mismatch", f"entry {position}", "the entry and its result disagree")
         require_new(result, (), ticket)

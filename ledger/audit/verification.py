@@ -29,7 +29,10 @@ if TYPE_CHECKING:
     from ledger.protocols.rescoring import Rescorer
     from ledger.receipts.plan import Plan, Task
 
-_OF_REGISTRIES = ("ledger.audit.registries",)
+_OF_REGISTRIES = (
+    "ledger.registry.site.reader",
+    "ledger.audit.registries",
+)
 _ORDER = {"failed": 0, "not-checked": 1, "note": 2}
 
 
@@ -167,23 +170,32 @@ def judge(path: str, found: Examination, expectations: Expectations, *, strict: 
         findings=tuple(sorted(findings, key=lambda finding: _ORDER[finding.status])),
         signers=tuple(key.id for key in found.signers),
         trusted_signers=tuple(
-            sorted(key.id for key in expectations.trusted_for(found) & {*found.signers, *found.publishers})
+            sorted(
+                key.id
+                for key in expectations.trusted_for(found)
+                & {*found.signers, *found.publishers, *found.predecessors}
+            )
         ),
         publishers=tuple(key.id for key in found.publishers),
     )
 
 
-def _readers() -> Iterator[Reader]:
-    """A registry holds evidence that is verified in turn, so its reader cannot be in `formats`."""
+def _readers(subject: Subject) -> Iterator[Reader]:
+    """A registry holds evidence that is verified in turn, so its reader cannot be in `formats`.
+
+    Where there is a log it comes first, or adding a manifest would spare a registry its audit.
+    """
+    of_registries = (cast(Reader, import_module(name)) for name in _OF_REGISTRIES)
+    if any((subject.path / tiles).is_dir() for tiles in ("tile/entries", "registry/tile/entries")):
+        yield from of_registries
     yield from readers()
-    for name in _OF_REGISTRIES:
-        yield cast(Reader, import_module(name))
+    yield from of_registries
 
 
 def _recognise(subject: Subject) -> tuple[Reader, str]:
     if not subject.is_folder and not stat.S_ISREG(subject.path.stat().st_mode):
         raise InputError(f"{subject.path} is not a regular file or a folder", "save it to a file first")
-    for reader in _readers():
+    for reader in _readers(subject):
         if name := reader.recognise(subject):
             return reader, name
     if subject.is_folder:

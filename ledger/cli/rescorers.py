@@ -38,8 +38,10 @@ def _load(given: str) -> "tuple[str, Rescorer]":
         raise UsageError(f"{given!r} names no rescorer", f"write {_FORMS}")
     try:
         found = runpy.run_path(place) if place.endswith(".py") else vars(import_module(place))
-    except (ImportError, OSError, SyntaxError) as error:
-        raise InputError(f"the rescorer {name!r} cannot be loaded: {error}") from None
+    except Exception as error:  # Loading runs the caller's own code.
+        raise InputError(
+            f"the rescorer {name!r} cannot be loaded: {type(error).__name__}: {error}"
+        ) from error
     if not callable(found.get(function)):
         raise InputError(f"{place} has no function {function!r}")
     return name, found[function]

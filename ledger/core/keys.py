@@ -183,9 +183,10 @@ def as_public_key(key: PublicKeyLike) -> PublicKey:
         return key
     if not isinstance(key, str | os.PathLike):
         raise UsageError(f"a key to trust is a path, a key id or a PublicKey, not a {type(key).__name__}")
-    return (
-        PublicKey.from_id(key) if isinstance(key, str) and key.startswith("ed25519:") else PublicKey.load(key)
-    )
+    if not isinstance(key, str) or not key.startswith("ed25519:"):
+        return PublicKey.load(key)
+    in_base64 = re.fullmatch("ed25519:([A-Za-z0-9+/]{43}=)", key)  # As other systems list their keys.
+    return PublicKey(binascii.a2b_base64(in_base64[1])) if in_base64 else PublicKey.from_id(key)
 
 
 def keygen(name: StrPath, *, passphrase: str | None = None) -> PublicKey:

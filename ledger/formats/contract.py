@@ -103,6 +103,8 @@ class Examination(msgspec.Struct):
     """Keys whose signatures over `digest` are valid."""
     publishers: tuple[PublicKey, ...] = ()
     """Of a release: the keys over `digest`. `signers` are then those over the original that it names."""
+    predecessors: tuple[PublicKey, ...] = ()
+    """Of a registry: earlier operators who handed it on to `signers`. They stand for one signer at most."""
     log_origin: str | None = None
     """Of a log: the origin of the checkpoint that `signers` signed, and that the witnesses were held to."""
     checked_since: bool = False

@@ -61,10 +61,15 @@ class Scoring(Record, frozen=True):
         self._check_rule()
         self._check_weights()
 
+    @property
+    def averages(self) -> bool:
+        """Whether the score is a mean of rewards, and not a rate of passes."""
+        return self.rule in ("mean", "task-mean")
+
     def _check_rule(self) -> None:
         if (self.rule == "pass@k") != (self.k is not None):
             raise UsageError("the rule pass@k needs k, and no other rule takes it")
-        averages = self.rule in ("mean", "task-mean")
+        averages = self.averages
         if averages and self.threshold is not None:
             raise UsageError("a threshold belongs to the rules pass-rate and pass@k")
         if self.better == "lower" and not averages and self.threshold is None:

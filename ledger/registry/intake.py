@@ -29,6 +29,8 @@ from ledger.protocols.admission.requests import (
     submitter_of,
 )
 
+_NOT_THE_SENDERS_FAULT = {("bundle-absent", "bundle"), ("check-not-run", "rescorer")}
+
 
 class Examined(msgspec.Struct, frozen=True):
     """A request under one policy. It is refused if it has `faults`."""
@@ -135,7 +137,11 @@ def conclude(path: Path, examined: Examined, history: History) -> Conclusion:
     assert examined.bundle is not None
     result = examined.derived.result
     try:
-        require_new(result, history, history.open_ticket(result.ticket))
+        require_new(
+            result,
+            history.rival_runs(result.run_ids, result.submitter, result.ticket),
+            history.open_ticket(result.ticket),
+        )
     except VerificationError as error:
         return _refusal(path, examined, error.findings, history, files)
     data = records.encode(result)
@@ -143,6 +149,7 @@ def conclude(path: Path, examined: Examined, history: History) -> Conclusion:
     entry = Admitted(
         time=utc_text(),
         submission=request.digest,
+        submitter=result.submitter,
         result=identity(data),
         run_ids=result.run_ids,
         ticket=result.ticket,
@@ -160,7 +167,7 @@ def _refusal(
     history: History,
     files: dict[str, bytes | Path],
 ) -> Conclusion:
-    """It leaves a trace only under the sender's own ticket, and only if the bundle was there to be judged."""
+    """It leaves a trace only under the sender's own ticket, and only if it could be judged."""
     request, statement = examined.request, examined.request.statement
     decision = Decision(str(path), "refused", examined.submitter, findings=faults)
     digest = statement.ticket if isinstance(statement, Submission) else None
@@ -168,7 +175,8 @@ def _refusal(
     codes = tuple(sorted({fault.code for fault in faults}))
     if digest is None or ticket is None or ticket.submitter != examined.submitter:
         return Conclusion(decision)
-    if "bundle-absent" in codes or history.find("refusal", request.digest):
+    unjudged = any((fault.code, fault.where) in _NOT_THE_SENDERS_FAULT for fault in faults)
+    if unjudged or history.find("refusal", request.digest):
         return Conclusion(decision)
     entry = Refused(time=utc_text(), submission=request.digest, ticket=digest, codes=codes[:50])
     return Conclusion(msgspec.structs.replace(decision, ticket=digest), entry, files)

@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -14,7 +15,8 @@ from ledger.core.arguments import several
 from ledger.core.clock import utc_text
 from ledger.core.digests import hex_of, identity, require_identity
 from ledger.core.durable import StrPath, new_folder, write_file
-from ledger.core.errors import InputError, UsageError, VerificationError
+from ledger.core.errors import InputError, UsageError, VerificationError, describe_os_error
+from ledger.core.findings import note
 from ledger.core.keys import PublicKeyLike, Signer, as_public_key
 from ledger.core.limits import DEFAULT_LIMITS
 from ledger.formats.documents import Documents
@@ -31,6 +33,9 @@ from ledger.registry import intake
 from ledger.registry.appending import Head, require_operators
 from ledger.registry.folder_store import FolderStore
 from ledger.registry.store import Store
+
+if TYPE_CHECKING:
+    from ledger.registry.site.publishing import Published
 
 
 class Registry:
@@ -110,9 +115,7 @@ class Registry:
             decision, proof = self._answer(path, request, signers, bundles, rescorers or {})
             if proof is not None:
                 name = hex_of(request.digest) + ("" if decision else ".refused") + PROOF
-                decision = replace(
-                    decision, proof=_keep(Path(path.parent if proofs is None else proofs, name), proof)
-                )
+                decision = _with_proof(decision, Path(path.parent if proofs is None else proofs, name), proof)
             decisions.append(decision)
         return decisions
 
@@ -198,6 +201,27 @@ class Registry:
                 {}, add_cosignatures(parse_checkpoint(head.checkpoint, layout.CHECKPOINT), lines)
             )
 
+    def publish(
+        self,
+        output: StrPath,
+        *,
+        rescorers: Rescorers | None = None,
+        secrets: str | Iterable[str] = (),
+        allow: str | Iterable[str] = (),
+        without_bundles: str | Iterable[str] = (),
+        without_reports: str | Iterable[str] = (),
+    ) -> "Published":
+        """Audit the registry, and write its static site to the new folder `output`. It needs no key.
+
+        A failed audit raises `VerificationError`. So does a secret, or a value in `secrets`, unless its
+        fingerprint is in `allow`. The last two arguments name results whose files the site is to lack.
+        """
+        from ledger.registry.site.publishing import publish
+        from ledger.scanning.scanner import Scanner
+
+        scanner, left_out = Scanner(secrets, allow), (several(without_bundles), several(without_reports))
+        return publish(self.path, Path(output), rescorers or {}, scanner, *left_out)
+
     def _change(self, key: Keys, change: Callable[[Policy], Policy]) -> Policy:
         signers = as_signers(key)
         with self._writing() as head:
@@ -251,8 +275,14 @@ class Registry:
             yield Head(self._store, index)
 
 
-def _keep(path: Path, proof: bytes) -> str:
+def _with_proof(decision: Decision, path: Path, proof: bytes) -> Decision:
     """A proof is derived from the log, so the newest may replace whatever has its name."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_file(path, proof, replace=True)
-    return str(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_file(path, proof, replace=True)
+    except OSError as error:
+        unwritten = note(
+            "proof-unwritten", str(path), describe_os_error(error), "admit it again, with --proofs DIR"
+        )
+        return replace(decision, findings=(*decision.findings, unwritten))
+    return replace(decision, proof=str(path))

@@ -83,7 +83,7 @@ def test_an_order_holds_however_the_gaps_are_filled(families, random):
     ("cohort", "verdict"),
     [
         ({"rank_by": "score"}, "score-disagrees"),
-        ({"rank_by": "score", "better": "lower"}, "left"),
+        ({"rank_by": "score", "score_better": "lower"}, "left"),
         ({}, "left"),
     ],
 )

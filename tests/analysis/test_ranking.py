@@ -40,7 +40,7 @@ def test_an_unmeasured_key_never_wins(key):
 
 @pytest.mark.parametrize(("better", "order"), [("higher", "cba"), ("lower", "bca")])
 def test_by_score(better, order):
-    cohort = {"rank_by": "score", "better": better}
+    cohort = {"rank_by": "score", "better": better, "score_better": better}
     runs = [("a", "SS", None), ("b", "Su", "-9"), ("c", "uu", "10")]
     results = [result(name, families, score=score, cohort=cohort) for name, families, score in runs]
     assert places(*results) == list(enumerate(order, 1))

@@ -12,6 +12,7 @@ from securesystemslib.signer import CryptoSigner, SSlibKey
 
 import ledger
 from ledger.core import dsse, records
+from ledger.core.keys import as_public_key
 from tests.corpus import corpus_path
 
 
@@ -121,3 +122,8 @@ def test_the_published_dsse_vector():
     key.verify(
         encode_dss_signature(int.from_bytes(raw[:32]), int.from_bytes(raw[32:])), message, ec.ECDSA(SHA256())
     )
+
+
+def test_a_key_may_be_given_in_hex_or_in_base64():
+    key = ledger.PrivateKey.generate().public_key
+    assert as_public_key(key.id) == as_public_key("ed25519:" + base64.b64encode(key.raw).decode()) == key

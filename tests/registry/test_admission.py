@@ -1,6 +1,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
@@ -8,8 +9,9 @@ from msgspec.structs import replace
 import ledger
 from ledger.core import records
 from ledger.protocols.admission.requests import Submission, open_request, sign_request
+from ledger.protocols.analysis.ranking import rank
 from tests.corpus import ROOT
-from tests.native.helpers import codes, contents, write
+from tests.native.helpers import codes, contents, plan, sealed, write
 from tests.registry.helpers import ANSWERS, admit, audit, bundle, digest_of, reasons, submit, suite, ticket
 from tools import cases, forge
 
@@ -271,3 +273,60 @@ def test_a_submission_has_its_own_payload_type():
     as_seal = forge.envelope(forge.SEAL_TYPE, json.loads(records.encode(statement)), ["signer"])
     with pytest.raises(ledger.VerificationError, match="record-invalid"):
         open_request(forge.canonical(as_seal), "")
+
+
+def test_a_rival_cannot_block_a_ticketed_run_by_using_its_id(monkeypatch):
+    proof = ticket()
+    with monkeypatch.context() as patch:
+        patch.setattr("ledger.receipts.run.os", SimpleNamespace(urandom=bytes))
+        junk, ticketed, again = (
+            bundle((0, 0), who="rival"),
+            bundle(ticket=proof),
+            bundle(ticket=ticket(label="2")),
+        )
+    assert (bool(admit(junk, "rival")), bool(admit(ticketed)), codes(admit(again))) == (
+        True,
+        True,
+        ["run-repeated"],
+    )
+    assert audit()
+
+
+def test_a_pass_rate_ranks_upwards_even_where_rewards_are_better_low():
+    scoring = ledger.Scoring("pass-rate", threshold=5, better="lower")
+    (table,) = rank(admit(bundle(rewards, scoring=scoring)).result for rewards in [(9, 9), (1, 1)])
+    assert [row.score for row in table.ranked] == ["1", "0"]
+
+
+def test_neither_leaving_out_nor_recording_less_helps():
+    leaving_out = ledger.Scoring(unmeasured="exclude")
+    assert admit(bundle(scoring=leaving_out)).result.cohort.rank_by == "solve-rate"
+    assert reasons(admit(bundle(max_tokens=10))) == ("unranked", [("limit-unmeasured", "limits")])
+    assert reasons(admit(bundle((-1, 0), max_seconds="0.000001"))) == (
+        "unranked",
+        [("limit-exceeded", "time")],
+    )
+    suite(scoring=leaving_out, rank_by="score")
+    with ledger.Run.create("run", plan(scoring=leaving_out)) as run:
+        for task in "ab":
+            with run.attempt(task) as attempt:
+                attempt.reward(1, verifier="v") if task == "a" else attempt.invalidate("too hard")
+    assert reasons(admit(sealed("run"))) == ("unranked", [("cells-excluded", "score")])
+
+
+def test_a_result_that_could_not_be_read_back_is_refused():
+    draft = cases.run()
+    draft.plan["imported"] = {"format": "x", "importer": "x", "version": 1, "erased_attempts": 2**53 - 1}
+    del draft.logs[cases.GRADING]
+    write(".", {"forged": draft.bundle()})
+    ledger.sign("forged", key="me.key")
+    assert "cannot be kept" in admit("forged").findings[0].message
+
+
+def test_trouble_on_the_operators_side_is_not_held_against_a_submitter(board):
+    suite(rescorer="exact")
+    request = submit(bundle(ticket=ticket()))
+    assert board.admit(request, key="operator.key")[0].position is None
+    Path(request.replace(".submission.json", ".tlog-proof")).mkdir()
+    (decision,) = board.admit(request, key="operator.key", rescorers={"exact": ANSWERS})
+    assert (decision.action, codes(decision, "note")) == ("admitted", ["proof-unwritten"])

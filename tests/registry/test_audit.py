@@ -27,7 +27,13 @@ def admit_anyway(path, change=lambda result: result, who="me", **claim):
     lax = replace(board.policy, suites={}, submitters={who: (ledger.PublicKey.load(f"{who}.pub").id,)})
     result = ledger.admission(submission, path, lax, registry=board.identity)
     result = change(replace(result, policy=board.policy.digest))
-    entry = h.Admitted(time=NOW, submission=sha(submission), result=digest_of(result), run_ids=result.run_ids)
+    entry = h.Admitted(
+        time=NOW,
+        submission=sha(submission),
+        submitter=result.submitter,
+        result=digest_of(result),
+        run_ids=result.run_ids,
+    )
     append(
         entry,
         submission,
@@ -191,3 +197,11 @@ def test_a_registry_survives_a_trip_through_git(board):
     assert ledger.Registry("clone").admit(submit(bundle(), to="clone"), key="operator.key")[0]
     report = audit("clone", since="board/checkpoint", strict=True)
     assert (report.verdict, "registry-uncovered" in codes(report, "note")) == ("verified", True)
+
+
+def test_a_manifest_does_not_spare_a_registry_its_audit():
+    admit_anyway(bundle(), lambda result: replace(result, score="1"))
+    ledger.manifest("board", key="operator.key")
+    assert codes(audit()) == ["result-mismatch"]
+    ledger.manifest(folder := bundle().removesuffix(".gcbundle"), key="me.key")
+    assert "files-only" in codes(ledger.verify(folder), "note")

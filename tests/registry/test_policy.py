@@ -39,6 +39,9 @@ def test_a_policy_by_hand_has_one_digest_however_it_is_saved(cli):
         ('["me.pub"]', '["operator.pub"]', "two roles"),
         ("max_seconds", "max_second", "unknown field `max_second`"),
         ("600", '"soon"', "must be a number"),
+        ("600", "true", "max_seconds"),
+        ("600", "9" * 5000, "not a policy"),
+        ("[submitters]", 'ext = {"a.b/c" = {value = 1, critical = true}}\n[submitters]', "critical"),
         ("0.30", "0.31", "sum to exactly 1"),
         ("predeclared", "everything", "required_checks"),
         ("example.org/board", "a b", "cannot name"),
@@ -85,4 +88,5 @@ def test_a_registry_is_handed_over_with_both_keys(board):
         admit(bundle())
     assert audit()
     assert ledger.verify("board", trust="heir.pub")
+    assert not ledger.verify("board", trust=["operator.pub", "heir.pub"], min_signers=2)
     assert codes(ledger.verify("board", trust="me.pub")) == ["signer-untrusted"]

@@ -13,7 +13,7 @@ def test_every_way_of_cheating_in_the_story_is_caught():
         ("check-required", "ticket"),
         ("suite-mismatch", "max_seconds"),
         ("suite-mismatch", "tasks"),
-        ("run-repeated", "run"),
+        ("ticket-invalid", "ticket"),
         ("history-rolled-back", "checkpoint"),
     ]
     assert re.findall("standing  ([a-z]+)", told) == ["ranked", "ranked", "invalid"]

@@ -12,6 +12,7 @@ from ledger.core import dsse, records
 from ledger.core.digests import identity
 from ledger.core.errors import InputError, rejected
 from ledger.core.facts import Facts
+from ledger.core.findings import note
 from ledger.formats.contract import Examination, Subject
 from ledger.formats.native import BUNDLE, FOLDER, RUN
 from ledger.manifests import layout
@@ -121,6 +122,11 @@ def _signed_folder(subject: Subject, found: Examination, only: str | None) -> Co
     coverage.claim(layout.MANIFEST, [])
     _check_inventory(coverage, manifest.inventory, "", found)
     found.findings += ignore_notes(tree, manifest.inventory.ignore)
+    if any(map(tree.file, (layout.PLAN, "result.json", "run.json"))):
+        cause = "these files look like a run's, and only their bytes were checked"
+        found.findings.append(
+            note("files-only", layout.MANIFEST, cause, "seal or import a run, to check its score")
+        )
     return Contents(tree, manifest.seal, manifest.inventory)
 
 

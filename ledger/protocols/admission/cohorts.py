@@ -11,7 +11,9 @@ def cohort_of(plan: Plan) -> Cohort:
     return Cohort(
         task_set=task_set_digest(plan.tasks),
         scoring=identity(records.encode(plan.scoring)),
-        rank_by="score",
+        # A score that leaves cells out would reward invalidating the hard ones.
+        rank_by="solve-rate" if plan.scoring.unmeasured == "exclude" else "score",
+        score_better=plan.scoring.better if plan.scoring.averages else "higher",
         better=plan.scoring.better,
         attempts=AttemptPolicy(
             trials=plan.trials,

@@ -3,6 +3,7 @@
 The operator applies an entry before appending it, and an auditor applies the same entries again.
 """
 
+from collections.abc import Iterable
 from typing import Annotated, Protocol, TypeAlias
 
 import msgspec
@@ -49,6 +50,7 @@ class Ticket(_Entry, frozen=True, kw_only=True, tag="ledger.registry.ticket/1"):
 
 class Admitted(_Entry, frozen=True, kw_only=True, tag="ledger.registry.admission/1"):
     submission: Sha256
+    submitter: Label
     result: Sha256
     run_ids: Annotated[tuple[RunId, ...], Meta(min_length=1, max_length=MAX_RUN_IDS)]
     ticket: Sha256 | None = None
@@ -107,8 +109,13 @@ class History:
         found = self.find("ticket", digest) if digest and not self.find("spending", digest) else None
         return found.entry if found and isinstance(found.entry, Ticket) else None
 
-    def __contains__(self, run_id: object) -> bool:
-        return self._index.get(f"run {run_id}") is not None
+    def rival_runs(self, run_ids: Iterable[str], submitter: str, ticket: str | None) -> set[str]:
+        """Those of a submission's run ids that have been admitted.
+
+        A ticket shows whose a run is. So another submitter cannot block it by using its id first.
+        """
+        whose = "" if ticket is None else f" {submitter}"
+        return {run_id for run_id in run_ids if self._index.get(f"run {run_id}{whose}") is not None}
 
     def apply(self, position: int, entry: RegistryEntry) -> None:
         """Raises `VerificationError`, with nothing changed, if the entry cannot follow the others."""
@@ -124,8 +131,11 @@ class History:
         placed = records.encode(Placed(position, entry))
         for role, digest in roles:
             self._index[f"{role} {digest}"] = placed
-        for run_id in entry.run_ids if isinstance(entry, Admitted) else ():
-            self._index[f"run {run_id}"] = b"%d" % position
+        if isinstance(entry, Admitted):
+            for run_id in entry.run_ids:
+                self._index[f"run {run_id}"] = self._index[f"run {run_id} {entry.submitter}"] = (
+                    b"%d" % position
+                )
 
     def _roles(self, entry: RegistryEntry, where: str) -> list[tuple[str, str]]:
         if isinstance(entry, PolicyEntry):
@@ -140,7 +150,7 @@ class History:
             raise rejected("ticket-invalid", where, "its ticket was never issued, or has been used")
         if isinstance(entry, Refused):
             return [("refusal", entry.submission)]
-        if repeated := [run_id for run_id in entry.run_ids if run_id in self]:
+        if repeated := sorted(self.rival_runs(entry.run_ids, entry.submitter, entry.ticket)):
             raise rejected("run-repeated", where, f"the run {repeated[0]} has been admitted before")
         spent = [] if entry.ticket is None else [("spending", entry.ticket)]
         return [("answer", entry.submission), ("result", entry.result), *spent]

@@ -105,6 +105,8 @@ class Policy(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag
         check_fields(self)
         if not valid_origin(self.name):
             raise UsageError(f"{self.name!r} cannot name a registry", "use no spaces and no +")
+        if any(extension.critical for extension in (self.ext or {}).values()):
+            raise UsageError("the policy has a critical extension, and this version knows none")
         keys = [*self.operators, *(key for own in self.submitters.values() for key in own)]
         if repeated := [key for key, count in Counter(keys).items() if count > 1]:
             raise UsageError(f"the key {some(repeated)} has two roles", "an operator is never a submitter")

@@ -9,7 +9,7 @@ import msgspec
 from ledger.core import records
 from ledger.core.decimals import to_decimal
 from ledger.core.durable import StrPath
-from ledger.core.errors import InputError, UsageError, describe_os_error
+from ledger.core.errors import InputError, describe_os_error
 from ledger.core.keys import as_public_key
 from ledger.protocols.admission.policy import Policy
 
@@ -22,7 +22,7 @@ def load_policy(path: StrPath) -> Policy:
         return msgspec.convert(table, Policy)
     except OSError as error:
         raise InputError(f"cannot read the policy {describe_os_error(error)}") from None
-    except (tomllib.TOMLDecodeError, UsageError, *records.DECODE_ERRORS) as error:
+    except (ValueError, *records.DECODE_ERRORS) as error:
         raise InputError(f"{path} is not a policy: {error}") from None
 
 
@@ -52,7 +52,7 @@ def _as_recorded(table: dict[str, Any], folder: Path) -> None:
         scoring = _part(suite, "scoring")
         groups = _part(scoring, "groups")
         for holder, field in [(suite, "max_seconds"), (scoring, "threshold"), *((groups, g) for g in groups)]:
-            if field in holder:
+            if field in holder and not isinstance(holder[field], bool):
                 holder[field] = to_decimal(holder[field], f"suites.{name}: {field}")
 
 

@@ -59,6 +59,9 @@ class Cohort(Record, frozen=True, kw_only=True):
     scoring: Sha256
     rank_by: RankBy
     better: Literal["higher", "lower"]
+    """Of rewards."""
+    score_better: Literal["higher", "lower"] = "higher"
+    """A rate of passes is better the higher it is, whichever way the rewards point."""
     primary_condition: Name | None = None
     verifier: Name | None = None
     rescorer: Label | None = None

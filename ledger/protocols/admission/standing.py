@@ -11,7 +11,7 @@ from ledger.protocols.admission.cohorts import cohort_of
 from ledger.protocols.admission.policy import Policy, Suite, Track
 from ledger.protocols.admission.results import Claim, Cohort, Reason, Rescored, Standing
 from ledger.protocols.analysis.measures import is_solved
-from ledger.receipts.outcome import Outcome, select
+from ledger.receipts.outcome import Graded, Outcome, select
 from ledger.receipts.plan import Plan, System, name_of
 from ledger.receipts.receipt import Receipt
 
@@ -83,29 +83,41 @@ def _invalid(entrant: Entrant) -> Iterator[Reason]:
             yield Reason("claim-contradicted", field)
     if track.scaffold not in (None, claim.scaffold):
         yield Reason("track-mismatch", "scaffold")
-    if claim.hardware_class not in (track.hardware_classes or (None,)):
+    if track.hardware_classes and claim.hardware_class not in track.hardware_classes:
         yield Reason("track-mismatch", "hardware_class")
 
 
 def _unranked(entrant: Entrant) -> Iterator[Reason]:
-    plan, totals = entrant.outcome.plan, entrant.receipt.totals
+    plan, totals, cohort = entrant.outcome.plan, entrant.receipt.totals, entrant.cohort
     if not entrant.track.ranked:
         yield Reason("track-unranked", "track")
-    for field in ("missing", "ungraded"):
-        if getattr(totals, field):
+    unnamed = plan.imported.unnamed_cells if plan.imported else 0
+    for field, count in {"missing": totals.missing + unnamed, "ungraded": totals.ungraded}.items():
+        if count:
             yield Reason("run-incomplete", field)
-    if plan.imported is not None and plan.imported.unnamed_cells:
-        yield Reason("run-incomplete", "unnamed_cells")
-    if entrant.cohort.rank_by == "score" and entrant.receipt.score is None:
+    if cohort.rank_by == "score" and entrant.receipt.score is None:
         yield Reason("no-score", "score")
+    elif (
+        cohort.rank_by == "score" and plan.scoring.unmeasured == "exclude" and totals.invalid + totals.aborted
+    ):
+        yield Reason("cells-excluded", "score")
     if entrant.outcome.tally.late_irregularities:
         yield Reason("call-irregular", "model calls")
-    if entrant.limits_unmeasured:
+    if entrant.limits_unmeasured or (plan.max_tokens is not None and not totals.model_calls):
         yield Reason("limit-unmeasured", "limits")
-    if plan.imported is not None and plan.imported.erased_attempts and entrant.cohort.suite is not None:
+    if plan.imported is not None and plan.imported.erased_attempts and cohort.suite is not None:
         yield Reason("attempts-erased", "max_attempts")
-    # An attempt that ran out of time and got nothing for it is the ordinary end of an unsolved task.
-    counting = filter(None, (select(plan, attempts) for attempts in entrant.outcome.rollouts.values()))
-    gained = (a for a in counting if (r := a.reward()) is not None and (is_solved(plan, r) or r > 0))
-    for limit in sorted({limit for attempt in gained for limit in attempt.record.exceeded}):
+    for limit in sorted({limit for attempt in _gainful(entrant) for limit in attempt.record.exceeded}):
         yield Reason("limit-exceeded", limit)
+
+
+def _gainful(entrant: Entrant) -> Iterator[Graded]:
+    """The selected attempts that helped the rank. One that ran out of time for nothing is an ordinary end."""
+    plan = entrant.outcome.plan
+    selected = filter(None, (select(plan, attempts) for attempts in entrant.outcome.rollouts.values()))
+    rewarded = [(attempt, reward) for attempt in selected if (reward := attempt.reward()) is not None]
+    size_counts = entrant.cohort.rank_by == "score" and plan.scoring.averages
+    zero_is_worst = plan.scoring.better == "higher" and all(reward >= 0 for _, reward in rewarded)
+    for attempt, reward in rewarded:
+        if is_solved(plan, reward) or (size_counts and (reward or not zero_is_worst)):
+            yield attempt

@@ -75,7 +75,7 @@ def _entrant(result: Result) -> Entrant:
     return Entrant(
         id=identity_of(result),
         system=result.claim.system,
-        run_ids=result.run_ids,
+        run_ids=result.run_ids if result.ticket is None else (result.ticket,),
         cohort=result.cohort,
         score=result.score,
         families=result.measures.families,

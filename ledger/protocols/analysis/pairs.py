@@ -107,7 +107,7 @@ def _doubt(leader: Entrant, trailer: Entrant, rests_on_gaps: bool) -> Doubt | No
         return "second-chances"
     if leader.cohort.rank_by == "score" and leader.score is not None and trailer.score is not None:
         gain = exact(leader.score) - exact(trailer.score)
-        if gain < 0 if leader.cohort.better == "higher" else gain > 0:
+        if gain < 0 if leader.cohort.score_better == "higher" else gain > 0:
             return "score-disagrees"
     return None
 

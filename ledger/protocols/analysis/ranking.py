@@ -104,9 +104,9 @@ def _with_ranks(cohort: Cohort, rows: Sequence[Row]) -> tuple[Row, ...]:
 
 def _key(cohort: Cohort, row: Row) -> tuple[tuple[bool, Fraction], ...]:
     """Less is better. Solving more is better whichever way the rewards point."""
-    reward_sign = -1 if cohort.better == "higher" else 1
+    reward_sign, score_sign = (-1 if way == "higher" else 1 for way in (cohort.better, cohort.score_better))
     signed = (
-        (reward_sign, row.score) if cohort.rank_by == "score" else (-1, row.summary.solve_rate.value),
+        (score_sign, row.score) if cohort.rank_by == "score" else (-1, row.summary.solve_rate.value),
         (reward_sign, row.summary.conditional_quality),
         (1, row.authority_excess),
         (1, row.context_tokens),
