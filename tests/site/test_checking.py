@@ -94,8 +94,13 @@ def test_pages_from_before_a_withdrawal_fail(results, board):
     assert ("site-file-changed", "index.html") in found(check())
 
 
-def test_another_layout_excuses_only_pages_and_never_in_silence(results, cli):
+def test_an_unknown_layout_gets_no_verdict(results, cli):
     claim_layout(99)
+    assert cli("verify", "site")[0] == 2
+
+
+def test_an_earlier_layout_excuses_only_pages_and_never_in_silence(results, cli, monkeypatch):
+    monkeypatch.setattr(frame, "LAYOUT", frame.LAYOUT + 1)
     rewrite(cohort_file(".html"), "<b>2</b>", "<b>1</b>")
     assert found(check(), "not-checked") == [("site-pages-unchecked", "site.json")]
     assert "PAGES NOT CHECKED" in cli("verify", "site", "--trust", "operator.pub")[1].splitlines()[0]

@@ -6,7 +6,7 @@ from pathlib import Path
 from ledger.audit.registries import Audited, audit
 from ledger.audit.registry_walk import Walk
 from ledger.core import records
-from ledger.core.errors import rejected
+from ledger.core.errors import InputError, rejected
 from ledger.core.findings import Finding, counted, failed, failures, not_checked, note, some
 from ledger.formats.contract import Examination, Subject
 from ledger.manifests.folder import FolderTree
@@ -26,6 +26,11 @@ _NO_PAGES = {"CNAME", ".DS_Store", "Thumbs.db", "desktop.ini"}
 def check_site(subject: Subject, found: Examination) -> None:
     files = _Files(FolderTree(subject.path, subject.limits, ignore=["/.git/"]))
     manifest = records.decode(files.require(addresses.MANIFEST), Manifest, addresses.MANIFEST)
+    if manifest.layout > frame.LAYOUT:
+        raise InputError(
+            f"{subject.path} claims the unknown layout {manifest.layout}",
+            "a newer version of ledger may read it; its folder registry/ can be verified alone",
+        )
     files.require(addresses.REGISTRY + layout.CHECKPOINT)
     root = subject.path / addresses.REGISTRY
     audited = audit(root, subject, found, without=frozenset(manifest.without_bundles))
