@@ -26,7 +26,7 @@ def name_problem(name: str) -> str | None:
 
 
 def is_litter(name: str) -> bool:
-    """Whether a file manager, or one of our own commands when it is killed, leaves files of this name behind."""
+    """Whether a file manager, or a command of ours that is killed, leaves files of this name behind."""
     last = name.rpartition("/")[2]
     return last in _LITTER or last.startswith(("._", TEMPORARY_PREFIX))
 
