@@ -85,13 +85,15 @@ def large_files() -> Iterator[str]:
 
 
 def events() -> Iterator[str]:
-    ours, peer, record_tenth = race(
+    unsynced, ours, peer, record_tenth = race(
+        program("record", "one", 500_000, 500_000, writes="one"),
         program("record", "run", 500_000, writes="run"),
         program("record_json", "events.jsonl", 500_000, writes="events.jsonl"),
         program("record", "tenth", 50_000, writes="tenth"),
         rounds=3,
     )
-    yield row("record 500,000 events of 400 bytes", ours, peer, 0.8)
+    yield row("record 500,000 events of 400 bytes, in 1,000 attempts", ours, peer, 0.8)
+    yield row("the same, in one attempt", unsynced, peer, 0.8)
     yield growth("record", record_tenth, ours)
     run(signing("seal", "run", "-o", "run.gcbundle"))
     run(signing("seal", "tenth", "-o", "tenth.gcbundle"))

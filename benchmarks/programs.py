@@ -18,15 +18,15 @@ def _bodies(count: int) -> Iterator[str]:
     return (pool[number % len(pool)] for number in range(count))
 
 
-def record(folder: str, count: str) -> None:
+def record(folder: str, count: str, per_attempt: str = str(EVENTS_PER_ATTEMPT)) -> None:
     import ledger
 
     bodies = _bodies(int(count))
-    tasks = [f"task-{number}" for number in range(int(count) // EVENTS_PER_ATTEMPT)]
+    tasks = [f"task-{number}" for number in range(int(count) // int(per_attempt))]
     with ledger.Run.create(folder, ledger.Plan(name="bench", system="bench", tasks=tasks)) as run:
         for task in tasks:
             with run.attempt(task) as attempt:
-                for _ in range(EVENTS_PER_ATTEMPT // 4):
+                for _ in range(int(per_attempt) // 4):
                     attempt.message("user", next(bodies))
                     attempt.message("assistant", next(bodies))
                     attempt.tool_result(attempt.tool_call("bash", next(bodies)), next(bodies))

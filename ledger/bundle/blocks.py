@@ -41,6 +41,7 @@ _HEADER_BYTES = len(MAGIC) + _PAIR.size
 _OVERHEAD = _HEADER_BYTES + _PAIR.size
 _MAX_MEMBER_BYTES = BLOCK_BYTES + 1024
 _STORED_BYTES = 0xFFFF
+_INFLATERS = max(threads.WORKERS - 1, 1)  # The reader hashes, and needs a core to itself.
 _AHEAD = 3 * threads.WORKERS
 _KEPT = 16 + _AHEAD
 
@@ -111,7 +112,7 @@ class BlockReader:
         self._offsets = [0]
         self._blocks: dict[int, bytes | Future[bytes]] = {}
         self._pool: ThreadPoolExecutor | None = None
-        self._latest = -1
+        self._latest, self._current = -1, memoryview(b"")
         self.size = self._scan(limits)
 
     def chunks(self, offset: int, length: int) -> Iterator[memoryview]:
@@ -119,7 +120,9 @@ class BlockReader:
             raise _damaged(self._offsets[-1], "the bundle is cut off: it ends inside its archive")
         while length:
             index, start = divmod(offset, BLOCK_BYTES)
-            chunk = memoryview(self._block(index))[start : start + length]
+            if index != self._latest:
+                self._current, self._latest = memoryview(self._block(index)), index
+            chunk = self._current[start : start + length]
             offset, length = offset + len(chunk), length - len(chunk)
             yield chunk
 
@@ -157,7 +160,6 @@ class BlockReader:
         block = self._blocks.pop(index, None)
         if index == self._latest + 1:
             self._read_ahead(index)
-        self._latest = index
         if not isinstance(block, bytes):
             block = block.result() if block else _inflate(*self._member(index))
             start, end = self._offsets[index : index + 2]
@@ -173,7 +175,7 @@ class BlockReader:
             self._progress(min((index + 1) * BLOCK_BYTES, self.size), self.size)
         for later in range(index + 1, min(index + 1 + _AHEAD, len(self._offsets) - 1)):
             if later not in self._blocks:
-                self._pool = self._pool or threads.new_pool()
+                self._pool = self._pool or threads.new_pool(_INFLATERS)
                 self._blocks[later] = self._pool.submit(_inflate, *self._member(later))
 
     def _member(self, index: int) -> tuple[bytes, int, int]:

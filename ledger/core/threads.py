@@ -15,10 +15,10 @@ USABLE_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") 
 WORKERS = min(USABLE_CORES, 8)
 
 
-def new_pool() -> "ThreadPoolExecutor":
+def new_pool(workers: int = WORKERS) -> "ThreadPoolExecutor":
     from concurrent.futures import ThreadPoolExecutor
 
-    return ThreadPoolExecutor(WORKERS, thread_name_prefix="ledger")
+    return ThreadPoolExecutor(workers, thread_name_prefix="ledger")
 
 
 def ordered_map(function: Callable[[T], U], items: Iterable[T], ahead: int = 4 * WORKERS) -> Iterator[U]:

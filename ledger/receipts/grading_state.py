@@ -30,7 +30,7 @@ class GradingState(LogState):
         self.reason: str | None = None
         self.grades: dict[AttemptKey, Given] = {}
 
-    def _usual_handlers(self) -> dict[type[Entry], Callable[[Any, bytes], None]]:
+    def _usual_handlers(self) -> dict[type[Entry], Callable[[Any, bytes], object]]:
         return super()._usual_handlers() | {Grade: self._grade}
 
     def _open(self, entry: ShardOpened | GradingOpened, leaf: bytes) -> None:

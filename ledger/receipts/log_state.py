@@ -44,7 +44,7 @@ class LogState:
         self.verifier = plan.verifier
         self.tally = Tally()
         self.extensions: dict[tuple[str, str], Finding] = {}
-        self._handlers: dict[type[Entry], Callable[[Any, bytes], None]] = {}
+        self._handlers: dict[type[Entry], Callable[[Any, bytes], object]] = {}
         """One for each kind of entry that may come next."""
         self._handlers[self.OPENING] = self._open
 
@@ -68,7 +68,7 @@ class LogState:
         self.size += 1
         self.time = time
 
-    def _usual_handlers(self) -> dict[type[Entry], Callable[[Any, bytes], None]]:
+    def _usual_handlers(self) -> dict[type[Entry], Callable[[Any, bytes], object]]:
         return {Resumed: self._resume, Closed: self._close}
 
     def _misplacement(self, entry: Entry) -> str:

@@ -86,7 +86,7 @@ def _remarks_on_usage(outcome: Outcome) -> Iterator[Finding]:
     if tally.substitutions:
         pairs = some(f"{served} for {requested}" for requested, served in sorted(tally.substitutions))
         yield note(
-            "model-substituted", "model calls", f"another model than the one asked for answered: {pairs}"
+            "model-substituted", "model calls", f"answered under another name than the one asked for: {pairs}"
         )
     if tally.late_irregularities:
         late = counted(tally.late_irregularities, "fallback or hidden retry", "fallbacks or hidden retries")

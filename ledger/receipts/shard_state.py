@@ -80,7 +80,7 @@ class ShardState(LogState):
         for attempt in self.open.values():
             yield self.summarise(attempt, "aborted", INTERRUPTED, attempt.latest, ended=False)
 
-    def _usual_handlers(self) -> dict[type[Entry], Callable[[Any, bytes], None]]:
+    def _usual_handlers(self) -> dict[type[Entry], Callable[[Any, bytes], object]]:
         return super()._usual_handlers() | {
             e.AttemptStarted: self._start,
             e.AttemptEnded: self._end,
@@ -157,16 +157,16 @@ class ShardState(LogState):
             raise rejected("attempt-not-open", self.where, "its attempt has ended, or never started")
         return attempt
 
-    def _add(self, entry: Any, leaf: bytes) -> None:
+    def _add(self, entry: Any, leaf: bytes) -> OpenAttempt:
         """Count an entry into its attempt. Every handler of such an entry does this once its checks pass."""
         attempt = self.open.get(entry.attempt) or self._attempt(entry.attempt)
         attempt.hasher.update(leaf)
         attempt.latest = entry.time
         self.tally.events += 1
+        return attempt
 
     def _model_call(self, entry: e.ModelCall, leaf: bytes) -> None:
-        self._add(entry, leaf)
-        attempt, system = self.open[entry.attempt], self._system
+        attempt, system = self._add(entry, leaf), self._system
         attempt.tokens += (entry.input_tokens or 0) + (entry.output_tokens or 0)
         self.tally.count_call(entry)
         requested, served = entry.requested or system.model, entry.served or entry.requested
@@ -184,8 +184,7 @@ class ShardState(LogState):
         attempt.decide("invalid", cause)
 
     def _tool_call(self, entry: e.ToolCall, leaf: bytes) -> None:
-        self._add(entry, leaf)
-        self.open[entry.attempt].calls.add(entry.seq)
+        self._add(entry, leaf).calls.add(entry.seq)
         self.tally.tool_calls += 1
 
     def _tool_result(self, entry: e.ToolResult, leaf: bytes) -> None:
@@ -206,8 +205,7 @@ class ShardState(LogState):
         if entry.attempt is None:
             self.files[entry.name] = entry
         else:
-            self._add(entry, leaf)
-            self.open[entry.attempt].artifacts.add(entry.name)
+            self._add(entry, leaf).artifacts.add(entry.name)
         self.tally.artifacts += 1
 
     def _exit(self, entry: e.Exit, leaf: bytes) -> None:
@@ -228,8 +226,7 @@ class ShardState(LogState):
         self._add(entry, leaf)
 
     def _failure(self, entry: e.Failure, leaf: bytes) -> None:
-        self._add(entry, leaf)
-        self.open[entry.attempt].decide("valid", entry.cause)
+        self._add(entry, leaf).decide("valid", entry.cause)
 
     def _invalidation(self, entry: e.Invalidation, leaf: bytes) -> None:
         attempt = self._attempt(entry.attempt)
