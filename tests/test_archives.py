@@ -141,7 +141,9 @@ def test_links_and_devices_are_not_files(opened):
     assert contents(opened(zipped([("real", b"x"), (link, b"real")]))) == {"real": b"x"}
 
 
-@pytest.mark.parametrize("data", [b"", b"{}", b"BZh, said he", bytes(2000), gzip.compress(b"text" * 500)])
+@pytest.mark.parametrize(
+    "data", [b"", b"{}", b"BZh, said he", bytes(2000), gzip.compress(b"text" * 500, mtime=0)]
+)
 def test_other_files_are_no_archive(opened, data):
     assert opened(data) is None
 
