@@ -134,3 +134,17 @@ def test_a_statement_of_an_unknown_version_gets_no_verdict():
 def test_each_limit_is_enforced_and_named(limit):
     with pytest.raises(ledger.LimitError, match=f"--limit {limit}=N"):
         ledger.verify(KIT / "run.gcbundle", limits=ledger.Limits(**{limit: 1}))
+
+
+def test_a_body_that_is_not_in_its_stated_encoding_is_refused_on_reading(monkeypatch):
+    def calling_it_json(entry, members, line=forge._line):
+        made = line(entry, members)
+        if entry["kind"] == "message/1":
+            entry["body"]["encoding"] = "json"
+        return made
+
+    monkeypatch.setattr(forge, "_line", calling_it_json)
+    Path("x").write_bytes(cases.run().bundle())
+    with pytest.raises(ledger.VerificationError) as caught:
+        _ = ledger.open("x", trust=TRUST).attempts[0].events()[0].body
+    assert codes(caught.value) == ["body-undecodable"]

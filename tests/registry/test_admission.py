@@ -15,6 +15,8 @@ from tests.native.helpers import codes, contents, plan, sealed, write
 from tests.registry.helpers import ANSWERS, admit, audit, bundle, digest_of, reasons, submit, suite, ticket
 from tools import cases, forge
 
+IMPORTED = {"format": "x", "importer": "x", "version": 1}
+
 
 def test_the_default_registry_ranks_any_run_in_a_cohort_of_its_own(cli):
     path = bundle()
@@ -330,3 +332,22 @@ def test_trouble_on_the_operators_side_is_not_held_against_a_submitter(board):
     Path(request.replace(".submission.json", ".tlog-proof")).mkdir()
     (decision,) = board.admit(request, key="operator.key", rescorers={"exact": ANSWERS})
     assert (decision.action, codes(decision, "note")) == ("admitted", ["proof-unwritten"])
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (cases.both(cases.system(max_retries=0), cases.late_retry), ("call-irregular", "model calls")),
+        (cases.planned(imported=IMPORTED | {"erased_attempts": 1}), ("attempts-erased", "max_attempts")),
+        (cases.planned(imported=IMPORTED | {"unnamed_cells": 1}), ("run-incomplete", "missing")),
+    ],
+)
+def test_what_a_suite_cannot_hold_a_run_to_leaves_it_unranked(change, reason):
+    suite(max_attempts=2)
+    draft = cases.run()
+    del draft.logs[cases.GRADING]
+    draft.insert("b2", cases.e("verdict", attempt="b2", verifier="tests", reward="0"))
+    change(draft)
+    write(".", {"drafted": draft.bundle()})
+    ledger.sign("drafted", key="me.key")
+    assert reasons(admit("drafted")) == ("unranked", [reason])
