@@ -183,7 +183,7 @@ def _write(draft: Path, output: StrPath, parts: list[Part], limits: Limits) -> N
 def _warnings(
     contents: Contents, report: Report, record: Release, edits: Edits, selection: Selection
 ) -> Iterator[Finding]:
-    bodies = sum(end - start for group in record.bodies for start, end in group.ranges)
+    bodies = record.withheld_bodies
     amount = counted(len(record.files), "file") if contents.inventory else counted(bodies, "body", "bodies")
     yield note(
         "release-made", layout.RELEASE, f"{amount} withheld, {len(record.redactions):,} with an edited copy"

@@ -1,9 +1,8 @@
 """A bundle as a `Tree`. Headers are read only as far as is needed, so checking in order is one pass."""
 
-import io
 import weakref
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from ledger.bundle import tar
 from ledger.bundle.blocks import BlockReader
@@ -12,10 +11,8 @@ from ledger.core.errors import rejected
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.manifests import layout
 from ledger.manifests.names import name_problem
+from ledger.manifests.streams import window
 from ledger.manifests.tree import Member, Progress, Tree
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 _PREFIX = layout.ROOT + "/"
 
@@ -55,7 +52,7 @@ class BundleTree(Tree):
         yield from self._blocks.chunks(member.mark, member.size)
 
     def open(self, member: Member) -> BinaryIO:
-        return io.BufferedReader(_Window(self._blocks, member))
+        return window(self._blocks.read, member.mark, member.size)
 
     def close(self) -> None:
         self._release()
@@ -95,34 +92,3 @@ class BundleTree(Tree):
 def _close(blocks: BlockReader, stream: BinaryIO) -> None:
     blocks.close()
     stream.close()
-
-
-class _Window(io.RawIOBase):
-    """One member, as a stream that can seek."""
-
-    def __init__(self, blocks: BlockReader, member: Member) -> None:
-        self._blocks = blocks
-        self._member = member
-        self._offset = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        target = offset + (0, self._offset, self._member.size)[whence]
-        if target < 0:
-            raise OSError("a seek before the start of the file")
-        self._offset = target
-        return target
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        view = memoryview(buffer)
-        length = min(len(view), self._member.size - self._offset)
-        if length <= 0:
-            return 0
-        view[:length] = self._blocks.read(self._member.mark + self._offset, length)
-        self._offset += length
-        return length

@@ -68,6 +68,10 @@ def add_origin(parser: ArgumentParser, *, quorum: bool = True) -> None:
     parser.add_argument("--expect", metavar="DIGEST", help="the identity, obtained elsewhere")
 
 
+def add_documents(parser: ArgumentParser, what: str) -> None:
+    parser.add_argument("--with", action="append", default=[], dest="documents", metavar="DIR", help=what)
+
+
 def add_verification(parser: ArgumentParser) -> None:
     add_origin(parser)
     parser.add_argument(
@@ -80,14 +84,7 @@ def add_verification(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--quorum", type=int, metavar="N", help="how many witnesses must have cosigned (default: all)"
     )
-    parser.add_argument(
-        "--with",
-        action="append",
-        default=[],
-        dest="documents",
-        metavar="DIR",
-        help="documents that the evidence cites, found by digest",
-    )
+    add_documents(parser, "documents that the evidence cites, found by digest")
     parser.add_argument("--strict", action="store_true", help="fail whatever could not be checked")
     parser.add_argument("--score", help="the claimed score, such as 62%% or 0.620; matched at its precision")
     parser.add_argument("--plan", help="the expected plan: a file, or its digest")

@@ -59,14 +59,7 @@ def run(arguments: Namespace) -> int:
 
 def _add_intake(parser: ArgumentParser) -> None:
     parser.add_argument("outbox", metavar="OUTBOX", help="a folder, or one request")
-    parser.add_argument(
-        "--with",
-        action="append",
-        default=[],
-        dest="documents",
-        metavar="DIR",
-        help="bundles that travelled apart",
-    )
+    options.add_documents(parser, "bundles that travelled apart")
     add_rescorers(parser)
 
 

@@ -43,6 +43,11 @@ def typed(value: Any, record_type: type[T], where: str) -> T:
         raise rejected("record-invalid", where, str(error)) from None
 
 
+def pointer(*steps: object) -> str:
+    """The JSON Pointer (RFC 6901) that takes these steps."""
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     result = dict(pairs)
     if len(result) < len(pairs):

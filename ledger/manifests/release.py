@@ -70,6 +70,10 @@ class Release(Record, frozen=True, tag_field="kind", tag="ledger.release/1"):
     supersedes: Sha256 | None = None
     ext: Extensions | None = None
 
+    @property
+    def withheld_bodies(self) -> int:
+        return sum(end - start for group in self.bodies for start, end in group.ranges)
+
 
 class Absences:
     """The bodies of one log that a release lists, and how many of them a reader has found absent."""

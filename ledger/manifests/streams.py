@@ -58,7 +58,7 @@ class _Window(io.RawIOBase):
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         position = (0, self._position, self._size)[whence] + offset
         if position < 0:
-            raise ValueError(f"cannot seek to {position}")
+            raise io.UnsupportedOperation(f"cannot seek to {position}")  # An OSError, as from a file.
         self._position = position
         return position
 

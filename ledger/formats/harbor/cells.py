@@ -10,6 +10,7 @@ import msgspec
 
 from ledger.core.decimals import exact
 from ledger.formats.atif.usage import finite
+from ledger.formats.foreign_json import pointer
 from ledger.formats.harbor.aggregation import Rule
 from ledger.formats.harbor.headline import Headline
 from ledger.formats.harbor.jobs import Job
@@ -50,8 +51,9 @@ def _reward(place: str, result: TrialResult, name: str | None) -> Reward | None:
     }
     if name is None or name not in figures:
         return None
-    pointer = "/verifier_result/rewards/" + name.replace("~", "~0").replace("/", "~1")
-    return Reward(figures.pop(name), f"{place}#{pointer}", figures or None)
+    return Reward(
+        figures.pop(name), f"{place}#{pointer('verifier_result', 'rewards', name)}", figures or None
+    )
 
 
 def digest_of(trials: Sequence[Trial]) -> str | None:

@@ -8,6 +8,7 @@ import msgspec
 
 from ledger.core.findings import Finding, counted, failed, failures, not_checked, some
 from ledger.formats.atif.usage import Usage, close, ratio, shown
+from ledger.formats.foreign_json import pointer
 from ledger.formats.harbor.aggregation import RULE_WORDS, Outcome, Rule, by_eval
 from ledger.formats.harbor.jobs import Job
 from ledger.formats.harbor.metrics import Metrics
@@ -64,7 +65,7 @@ def _check_under(job: Job, outcomes: Sequence[Outcome], rule: Rule) -> Iterator[
         return
     groups = by_eval(covered)
     for key in sorted(groups.keys() | stated.keys()):
-        where = f"{_STATS}/evals/{key.replace('~', '~0').replace('/', '~1')}"
+        where = _STATS + pointer("evals", key)
         group = groups.get(key, [])
         if key in stated:
             yield from _check_eval(where, stated[key], group, rule)

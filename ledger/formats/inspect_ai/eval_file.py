@@ -8,9 +8,9 @@ from typing import Any
 
 from ledger.core.errors import rejected
 from ledger.core.findings import Finding, failed, not_checked, note, some
-from ledger.formats.foreign_json import typed
+from ledger.formats.foreign_json import pointer, typed
 from ledger.formats.inspect_ai.json_stream import JsonStream
-from ledger.formats.inspect_ai.log import Key, Log, Outcome, Row, label, pointer
+from ledger.formats.inspect_ai.log import Key, Log, Outcome, Row, label
 from ledger.formats.inspect_ai.parsing import Parsed, parse
 from ledger.formats.inspect_ai.records import Header, Reduction, Summary, header_of
 from ledger.formats.inspect_ai.rows import outcome_of, row_of

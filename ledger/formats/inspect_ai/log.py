@@ -62,7 +62,3 @@ class Log(Struct, kw_only=True):
 
 def label(key: Key) -> str:
     return f"{key[0]!r:.80} epoch {key[1]}"
-
-
-def pointer(*steps: object) -> str:
-    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)

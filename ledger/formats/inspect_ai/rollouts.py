@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from ledger.formats.foreign_json import pointer
 from ledger.formats.inspect_ai.headline import Headline, score_name
-from ledger.formats.inspect_ai.log import Row, pointer
+from ledger.formats.inspect_ai.log import Row
 from ledger.formats.inspect_ai.steps import steps_of
 from ledger.formats.inspect_ai.values import measured, part_of, parts
 from ledger.formats.survey import Reward, Rollout, Step, Try

@@ -19,7 +19,7 @@ _NEEDED_BYTES = {"import-withheld"}
 
 
 def describe_release(subject: Subject, contents: Contents, release: Release, found: Examination) -> None:
-    bodies = sum(end - start for group in release.bodies for start, end in group.ranges)
+    bodies = release.withheld_bodies
     withheld, copies, review = bodies + len(release.files), len(release.redactions), release.review
     found.facts |= Facts(original=release.seal, withheld=withheld, redacted=copies)
     if withheld and "replay_complete" in found.facts:
