@@ -12,7 +12,7 @@ from ledger.formats.contract import Examination
 
 if TYPE_CHECKING:
     from ledger.core.notes import VerifierKey
-    from ledger.log.checkpoints import Witnesses
+    from ledger.log.witnesses import Witnesses
     from ledger.receipts.plan import Task
 
 

@@ -15,7 +15,8 @@ from ledger.core.facts import Facts
 from ledger.core.findings import Finding, counted, failed, failures, not_checked, note, some
 from ledger.core.locks import folder_lock
 from ledger.formats.contract import Examination, Subject
-from ledger.log.checkpoints import Checkpoint, SignedCheckpoint, parse_checkpoint, parse_proof
+from ledger.log.checkpoints import Checkpoint, SignedCheckpoint, parse_checkpoint
+from ledger.log.proof_files import parse_proof
 from ledger.log.tiles import Tile, TiledLog, check_tiles
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.inventory import litter_notes

@@ -12,7 +12,7 @@ from ledger.core.keys import PublicKey, as_public_key, read_key_file
 
 if TYPE_CHECKING:
     from ledger.core.notes import VerifierKey
-    from ledger.log.checkpoints import Witnesses
+    from ledger.log.witnesses import Witnesses
 
 TrustLike: TypeAlias = "StrPath | PublicKey | VerifierKey"
 WitnessLike: TypeAlias = "StrPath | VerifierKey"
@@ -43,7 +43,7 @@ def witnesses_from(given: "WitnessLike | Iterable[WitnessLike]", quorum: int | N
     keys = witness_keys(given)
     if not keys and quorum is None:
         return None
-    from ledger.log.checkpoints import Witnesses
+    from ledger.log.witnesses import Witnesses
 
     return Witnesses(tuple(keys), quorum)
 

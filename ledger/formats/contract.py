@@ -19,7 +19,7 @@ from ledger.manifests.folder import FolderTree
 from ledger.manifests.tree import Progress
 
 if TYPE_CHECKING:
-    from ledger.log.checkpoints import Witnesses
+    from ledger.log.witnesses import Witnesses
     from ledger.protocols.rescoring import Rescorer
     from ledger.receipts.plan import Task
 
@@ -59,7 +59,7 @@ class Subject:
     @property
     def witnesses(self) -> "Witnesses":
         """A reader that checks a checkpoint with these sets `Examination.log_origin`."""
-        from ledger.log.checkpoints import Witnesses
+        from ledger.log.witnesses import Witnesses
 
         return self._witnesses or Witnesses()
 

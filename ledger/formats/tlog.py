@@ -14,7 +14,8 @@ from ledger.core.findings import Finding, counted, not_checked, note
 from ledger.formats.contract import Examination, Subject
 
 if TYPE_CHECKING:
-    from ledger.log.checkpoints import Proof, SignedCheckpoint
+    from ledger.log.checkpoints import SignedCheckpoint
+    from ledger.log.proof_files import Proof
 
 PROOF = "tlog-proof"
 CHECKPOINT = "tlog-checkpoint"
@@ -35,7 +36,8 @@ def recognise(subject: Subject) -> str | None:
 
 
 def examine(subject: Subject, examination: Examination) -> None:
-    from ledger.log.checkpoints import format_proof, parse_checkpoint, parse_proof
+    from ledger.log.checkpoints import parse_checkpoint
+    from ledger.log.proof_files import format_proof, parse_proof
 
     where = subject.path.name
     subject.limits.enforce("record_bytes", subject.path.stat().st_size, where)

@@ -9,7 +9,7 @@ from ledger.core.digests import identity, parse_identity
 from ledger.core.durable import StrPath
 from ledger.core.errors import InputError, UsageError, VerificationError, describe_os_error
 from ledger.core.records import DECODE_ERRORS
-from ledger.log.checkpoints import parse_proof
+from ledger.log.proof_files import parse_proof
 from ledger.receipts.plan import Plan
 
 

@@ -1,7 +1,8 @@
 """A registry's log at one moment, and adding one entry to it."""
 
+import contextlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ledger.core import dsse, merkle, records
@@ -9,7 +10,8 @@ from ledger.core.clock import utc_text
 from ledger.core.digests import identity
 from ledger.core.errors import InputError, UsageError, rejected
 from ledger.core.keys import Signer
-from ledger.log.checkpoints import Checkpoint, format_proof, parse_checkpoint, sign_checkpoint
+from ledger.log.checkpoints import Checkpoint, parse_checkpoint, sign_checkpoint
+from ledger.log.proof_files import format_proof
 from ledger.log.tiles import TiledLog
 from ledger.protocols.admission import layout
 from ledger.protocols.admission.history import (
@@ -100,6 +102,12 @@ class Head:
 
     def _log(self) -> TiledLog:
         return TiledLog(self._store.read, self.size, self.root)
+
+
+@contextlib.contextmanager
+def writing(store: Store) -> Iterator[Head]:
+    with store.writing() as index:
+        yield Head(store, index)
 
 
 def require_operators(policy: Policy, signers: Sequence[Signer]) -> list[Signer]:

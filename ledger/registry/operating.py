@@ -1,36 +1,30 @@
 """`Registry`: all that an operator does."""
 
-import contextlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from ledger.audit.admission import Rescorers
-from ledger.audit.submitting import PROOF
 from ledger.core import records
 from ledger.core.arguments import several
 from ledger.core.clock import utc_text
-from ledger.core.digests import hex_of, identity, require_identity
-from ledger.core.durable import StrPath, new_folder, write_file
-from ledger.core.errors import InputError, UsageError, VerificationError, describe_os_error
-from ledger.core.findings import note
-from ledger.core.keys import PublicKeyLike, Signer, as_public_key
-from ledger.core.limits import DEFAULT_LIMITS
-from ledger.formats.documents import Documents
-from ledger.log.checkpoints import add_cosignatures, parse_checkpoint
+from ledger.core.digests import require_identity
+from ledger.core.durable import StrPath, new_folder
+from ledger.core.errors import InputError, UsageError
+from ledger.core.keys import PublicKeyLike, as_public_key
+from ledger.log.checkpoints import parse_checkpoint
+from ledger.log.witnesses import add_cosignatures
 from ledger.manifests.folder import require_folder
 from ledger.manifests.seal import Keys, as_signers
 from ledger.protocols.admission import layout
 from ledger.protocols.admission.decisions import Decision
-from ledger.protocols.admission.history import Admitted, Placed, Withdrawn
+from ledger.protocols.admission.history import Withdrawn
 from ledger.protocols.admission.policy import Policy, Suite
-from ledger.protocols.admission.requests import Request
-from ledger.protocols.admission.results import Result
-from ledger.registry import intake
-from ledger.registry.appending import Head, require_operators
+from ledger.registry.answering import Answering
+from ledger.registry.appending import Head, require_operators, writing
 from ledger.registry.folder_store import FolderStore
 from ledger.registry.store import Store
 
@@ -106,18 +100,8 @@ class Registry:
 
         The proof of each entry is written to the folder `proofs`, or beside its request.
         """
-        signers, decisions = as_signers(key), []
-        bundles = intake.Bundles(Path(outbox), Documents(several(documents), DEFAULT_LIMITS))
-        for path, request in intake.requests_in(Path(outbox)):
-            if isinstance(request, VerificationError):
-                decisions.append(Decision(str(path), "refused", findings=request.findings))
-                continue
-            decision, proof = self._answer(path, request, signers, bundles, rescorers or {})
-            if proof is not None:
-                name = hex_of(request.digest) + ("" if decision else ".refused") + PROOF
-                decision = _with_proof(decision, Path(path.parent if proofs is None else proofs, name), proof)
-            decisions.append(decision)
-        return decisions
+        signers = as_signers(key)
+        return Answering(self._store, Path(outbox), documents, rescorers or {}).admit(signers, proofs)
 
     def check(
         self,
@@ -127,34 +111,14 @@ class Registry:
         documents: StrPath | Iterable[StrPath] = (),
     ) -> list[Decision]:
         """What `admit` would answer. It needs no key, and writes nothing."""
-        head, decisions = Head(self._store, {}), []
-        bundles = intake.Bundles(Path(outbox), Documents(several(documents), DEFAULT_LIMITS))
-        answers: dict[str, Decision] = {}
-        for position, (path, request) in enumerate(intake.requests_in(Path(outbox)), head.size):
-            if isinstance(request, VerificationError):
-                decisions.append(Decision(str(path), "refused", findings=request.findings))
-            elif earlier := head.history.find("answer", request.digest):
-                decisions.append(
-                    self._answered(path, earlier) if earlier.position < head.size else answers[request.digest]
-                )
-            else:
-                examined = intake.examine(
-                    path, request, head.policy, head.history.registry, bundles, rescorers or {}, None
-                )
-                conclusion = intake.conclude(path, examined, head.history)
-                if conclusion.entry is not None:
-                    head.history.apply(position, conclusion.entry)
-                # The ticket that admit will issue has another nonce.
-                answers[request.digest] = replace(conclusion.decision, ticket=None)
-                decisions.append(answers[request.digest])
-        return decisions
+        return Answering(self._store, Path(outbox), documents, rescorers or {}).check()
 
     def withdraw(self, result: str, *, key: Keys, reason: str) -> None:
         """Take a result off the leaderboard. It stays in the history, and its run cannot come back."""
         signers = as_signers(key)
         entry = Withdrawn(time=utc_text(), result=require_identity(result), reason=reason)
         records.check_fields(entry)
-        with self._writing() as head:
+        with writing(self._store) as head:
             if head.history.find("result", entry.result) is None:
                 raise UsageError(f"this registry has no result {entry.result}")
             if head.history.find("withdrawal", entry.result) is None:
@@ -196,7 +160,7 @@ class Registry:
 
     def add_cosignatures(self, lines: bytes) -> None:
         """Attach what witnesses answered to the checkpoint. The next entry needs new ones."""
-        with self._writing() as head:
+        with writing(self._store) as head:
             self._store.commit(
                 {}, add_cosignatures(parse_checkpoint(head.checkpoint, layout.CHECKPOINT), lines)
             )
@@ -224,65 +188,8 @@ class Registry:
 
     def _change(self, key: Keys, change: Callable[[Policy], Policy]) -> Policy:
         signers = as_signers(key)
-        with self._writing() as head:
+        with writing(self._store) as head:
             require_operators(head.policy, signers)
             if (policy := change(head.policy)) != head.policy:
                 head.change_policy(policy, signers)
         return policy
-
-    def _answer(
-        self,
-        path: Path,
-        request: Request,
-        signers: Sequence[Signer],
-        bundles: intake.Bundles,
-        rescorers: Rescorers,
-    ) -> tuple[Decision, bytes | None]:
-        """The bundle is checked without the lock, and again if the policy has changed meanwhile."""
-        examined = None
-        with self._store.scratch() as scratch:
-            while True:
-                with self._writing() as head:
-                    require_operators(head.policy, signers)
-                    if earlier := head.history.find("answer", request.digest):
-                        return self._answered(path, earlier), head.proof_of(earlier)
-                    if examined is not None and examined.policy.digest == head.policy.digest:
-                        conclusion = intake.conclude(path, examined, head.history)
-                        if conclusion.entry is None:
-                            return conclusion.decision, None
-                        placed = head.append(conclusion.entry, conclusion.files, signers)
-                        return replace(conclusion.decision, position=placed.position), head.proof_of(placed)
-                    policy, registry = head.policy, head.history.registry
-                examined = intake.examine(
-                    path, request, policy, registry, bundles, rescorers, scratch / "bundle"
-                )
-
-    def _answered(self, path: Path, earlier: Placed) -> Decision:
-        entry, again = earlier.entry, {"position": earlier.position, "repeated": True}
-        if not isinstance(entry, Admitted):
-            ticket = identity(records.encode(entry))
-            return replace(
-                Decision(str(path), "registered", getattr(entry, "submitter", None), ticket=ticket), **again
-            )
-        result = records.decode(layout.read_object(self._store.read, entry.result), Result, "the result")
-        return replace(
-            Decision(str(path), "admitted", result.submitter, result, ticket=entry.ticket), **again
-        )
-
-    @contextlib.contextmanager
-    def _writing(self) -> Iterator[Head]:
-        with self._store.writing() as index:
-            yield Head(self._store, index)
-
-
-def _with_proof(decision: Decision, path: Path, proof: bytes) -> Decision:
-    """A proof is derived from the log, so the newest may replace whatever has its name."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_file(path, proof, replace=True)
-    except OSError as error:
-        unwritten = note(
-            "proof-unwritten", str(path), describe_os_error(error), "admit it again, with --proofs DIR"
-        )
-        return replace(decision, findings=(*decision.findings, unwritten))
-    return replace(decision, proof=str(path))

@@ -7,7 +7,8 @@ from pathlib import Path
 from ledger.core import merkle
 from ledger.core.keys import PrivateKey
 from ledger.core.notes import VerifierKey
-from ledger.log.checkpoints import Checkpoint, format_proof, sign_checkpoint, verifier_key
+from ledger.log.checkpoints import Checkpoint, sign_checkpoint, verifier_key
+from ledger.log.proof_files import format_proof
 
 ORIGIN = "example.org/log"
 LOG, OTHER, ANN, BOB = (PrivateKey(bytes([seed]) * 32) for seed in range(4))

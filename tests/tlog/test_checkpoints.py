@@ -9,7 +9,9 @@ from ledger.core import merkle, notes
 from ledger.core.errors import InputError, UsageError, VerificationError
 from ledger.core.notes import VerifierKey
 from ledger.log import checkpoints
-from ledger.log.checkpoints import Checkpoint, Witnesses, add_cosignatures, parse_checkpoint, parse_proof
+from ledger.log.checkpoints import Checkpoint, parse_checkpoint
+from ledger.log.proof_files import format_proof, parse_proof
+from ledger.log.witnesses import Witnesses, add_cosignatures
 from tests.corpus import corpus_path
 from tests.tlog.kit import ANN, BOB, LOG, ORIGIN, OTHER, VKEY, checkpoint, codes, cosignature, proof, witness
 
@@ -75,7 +77,7 @@ def test_crlf_is_named():
 def test_no_changed_byte_of_a_proof_passes():
     def check(data):
         found = parse_proof(data, "p")
-        assert checkpoints.format_proof(found.index, found.path, found.signed.data, found.extra) == data
+        assert format_proof(found.index, found.path, found.signed.data, found.extra) == data
         head, leaf = found.signed.checkpoint, merkle.leaf_hash(found.extra)
         merkle.check_inclusion(leaf, found.index, head.size, found.path, head.root)
         return found.signed.signed_by([LOG.public_key])

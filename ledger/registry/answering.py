@@ -1,0 +1,115 @@
+"""Answering the requests in an outbox: for good, or as a dry run."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ledger.audit.admission import Rescorers
+from ledger.audit.submitting import PROOF
+from ledger.core import records
+from ledger.core.arguments import several
+from ledger.core.digests import hex_of, identity
+from ledger.core.durable import StrPath, write_file
+from ledger.core.errors import VerificationError, describe_os_error
+from ledger.core.findings import note
+from ledger.core.keys import Signer
+from ledger.core.limits import DEFAULT_LIMITS
+from ledger.formats.documents import Documents
+from ledger.protocols.admission import layout
+from ledger.protocols.admission.decisions import Decision
+from ledger.protocols.admission.history import Admitted, Placed, Ticket
+from ledger.protocols.admission.requests import Request
+from ledger.protocols.admission.results import Result
+from ledger.registry import intake
+from ledger.registry.appending import Head, require_operators, writing
+from ledger.registry.store import Store
+
+
+class Answering:
+    def __init__(
+        self, store: Store, outbox: Path, documents: StrPath | Iterable[StrPath], rescorers: Rescorers
+    ) -> None:
+        self._store, self._outbox, self._rescorers = store, outbox, rescorers
+        self._bundles = intake.Bundles(outbox, Documents(several(documents), DEFAULT_LIMITS))
+
+    def admit(self, signers: Sequence[Signer], proofs: StrPath | None) -> list[Decision]:
+        decisions = []
+        for path, request in intake.requests_in(self._outbox):
+            if isinstance(request, VerificationError):
+                decisions.append(Decision(str(path), "refused", findings=request.findings))
+                continue
+            decision, proof = self._answer(path, request, signers)
+            if proof is not None:
+                name = hex_of(request.digest) + ("" if decision else ".refused") + PROOF
+                decision = _with_proof(decision, Path(path.parent if proofs is None else proofs, name), proof)
+            decisions.append(decision)
+        return decisions
+
+    def check(self) -> list[Decision]:
+        head, decisions = Head(self._store, {}), []
+        answers: dict[str, Decision] = {}
+        for position, (path, request) in enumerate(intake.requests_in(self._outbox), head.size):
+            if isinstance(request, VerificationError):
+                decisions.append(Decision(str(path), "refused", findings=request.findings))
+            elif earlier := head.history.find("answer", request.digest):
+                logged = earlier.position < head.size
+                decisions.append(self._answered(path, earlier) if logged else answers[request.digest])
+            else:
+                examined = intake.examine(
+                    path, request, head.policy, head.history.registry, self._bundles, self._rescorers, None
+                )
+                conclusion = intake.conclude(path, examined, head.history)
+                if conclusion.entry is not None:
+                    head.history.apply(position, conclusion.entry)
+                # The ticket that admit will issue has another nonce.
+                answers[request.digest] = replace(conclusion.decision, ticket=None)
+                decisions.append(answers[request.digest])
+        return decisions
+
+    def _answer(
+        self, path: Path, request: Request, signers: Sequence[Signer]
+    ) -> tuple[Decision, bytes | None]:
+        """The bundle is checked without the lock, and again if the policy has changed meanwhile."""
+        examined = None
+        with self._store.scratch() as scratch:
+            while True:
+                with writing(self._store) as head:
+                    require_operators(head.policy, signers)
+                    if earlier := head.history.find("answer", request.digest):
+                        return self._answered(path, earlier), head.proof_of(earlier)
+                    if examined is not None and examined.policy.digest == head.policy.digest:
+                        conclusion = intake.conclude(path, examined, head.history)
+                        if conclusion.entry is None:
+                            return conclusion.decision, None
+                        placed = head.append(conclusion.entry, conclusion.files, signers)
+                        return replace(conclusion.decision, position=placed.position), head.proof_of(placed)
+                    policy, registry = head.policy, head.history.registry
+                examined = intake.examine(
+                    path, request, policy, registry, self._bundles, self._rescorers, scratch / "bundle"
+                )
+
+    def _answered(self, path: Path, earlier: Placed) -> Decision:
+        entry = earlier.entry
+        if isinstance(entry, Admitted):
+            result = records.decode(layout.read_object(self._store.read, entry.result), Result, "the result")
+            decision = Decision(str(path), "admitted", result.submitter, result, ticket=entry.ticket)
+        else:
+            assert isinstance(entry, Ticket)
+            decision = Decision(
+                str(path), "registered", entry.submitter, ticket=identity(records.encode(entry))
+            )
+        return replace(decision, position=earlier.position, repeated=True)
+
+
+def _with_proof(decision: Decision, path: Path, proof: bytes) -> Decision:
+    """A proof is derived from the log, so the newest may replace whatever has its name."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_file(path, proof, replace=True)
+    except OSError as error:
+        unwritten = note(
+            "proof-unwritten", str(path), describe_os_error(error), "admit it again, with --proofs DIR"
+        )
+        return replace(decision, findings=(*decision.findings, unwritten))
+    return replace(decision, proof=str(path))
