@@ -13,6 +13,7 @@ from ledger.audit.expectations import PART_OF, Expectations
 from ledger.audit.report import Report, Verdict
 from ledger.audit.trust import TrustLike, WitnessLike, trusted_keys, witnesses_from
 from ledger.core.arguments import several
+from ledger.core.clock import Moment, as_time
 from ledger.core.decimals import claimed_range
 from ledger.core.digests import parse_identity, require_identity
 from ledger.core.durable import StrPath
@@ -51,6 +52,9 @@ def verify(
     tasks: "Iterable[str | Task] | StrPath | None" = None,
     since: StrPath | None = None,
     rescorers: "Mapping[str, Rescorer] | None" = None,
+    time_roots: StrPath | Iterable[StrPath] = (),
+    as_of: Moment | None = None,
+    modes: bool = False,
     follow_links: bool = False,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress | None = None,
@@ -62,6 +66,8 @@ def verify(
     "62%"), `plan` and `tasks` state what was claimed; the last two also take a file or a digest.
     A log's checkpoint must be cosigned by `quorum` of the `witnesses`, by default all of them, and extend
     the checkpoint `since`. `rescorers` judge the retained artifacts again, by name where a policy names them.
+    With `time_roots`, files of certificates, the evidence needs a timestamp under one of them. `as_of` is the
+    date by which no epoch may be overdue. `modes` also checks who can change the files of a folder.
 
     Bad evidence gives a failed `Report`. `InputError` means that no verdict could be reached.
     """
@@ -76,6 +82,9 @@ def verify(
         witnesses=expectations.witnesses,
         since=since,
         rescorers=rescorers,
+        as_of=None if as_of is None else as_time(as_of),
+        modes=modes,
+        time_roots=several(time_roots),
     )
     return judge(os.fspath(path), examine(subject), expectations, strict=strict)
 
@@ -141,7 +150,11 @@ def _unheeded(subject: Subject, found: Examination) -> Iterator[Finding]:
     if subject.since is not None and not found.checked_since:
         yield failed("check-not-run", "since", "this evidence has no history to hold against a checkpoint")
     if subject.rescorers and not found.rescored:
-        yield failed("check-not-run", "rescorer", "this evidence is not a native run or a registry")
+        yield failed("check-not-run", "rescorer", "this evidence has nothing that a rescorer could judge")
+    if subject.as_of is not None and not found.dated:
+        yield failed("check-not-run", "as of", "this evidence has no deadline to hold against a date")
+    if subject.modes and not found.checked_modes:
+        yield failed("check-not-run", "modes", "this evidence does not say which modes its files must have")
 
 
 def judge(path: str, found: Examination, expectations: Expectations, *, strict: bool) -> Report:

@@ -34,6 +34,9 @@ class Verification(TypedDict):
     tasks: str | None
     since: str | None
     rescorers: "dict[str, Rescorer]"
+    time_roots: list[str]
+    as_of: str | None
+    modes: bool
     follow_links: bool
     limits: Limits
 
@@ -72,6 +75,12 @@ def add_documents(parser: ArgumentParser, what: str) -> None:
     parser.add_argument("--with", action="append", default=[], dest="documents", metavar="DIR", help=what)
 
 
+def add_time_roots(parser: ArgumentParser, what: str) -> None:
+    parser.add_argument(
+        "--time-root", action="append", default=[], dest="time_roots", metavar="PEM", help=what
+    )
+
+
 def add_verification(parser: ArgumentParser) -> None:
     add_origin(parser)
     parser.add_argument(
@@ -89,7 +98,10 @@ def add_verification(parser: ArgumentParser) -> None:
     parser.add_argument("--score", help="the claimed score, such as 62%% or 0.620; matched at its precision")
     parser.add_argument("--plan", help="the expected plan: a file, or its digest")
     parser.add_argument("--tasks", help="the expected tasks: a file of ids, a JSON list, a plan, or a digest")
-    parser.add_argument("--since", metavar="CHECKPOINT", help="a registry's earlier checkpoint, or a proof")
+    parser.add_argument("--since", metavar="EARLIER", help="an earlier checkpoint, proof or manifest")
+    add_time_roots(parser, "require a timestamp under these certificates; may be repeated")
+    parser.add_argument("--as-of", metavar="DATE", help="fail an epoch that is overdue on this date")
+    parser.add_argument("--modes", action="store_true", help="also check the modes and owners of files")
     add_rescorers(parser)
     add_follow_links(parser)
     add_limits(parser)
@@ -109,6 +121,9 @@ def verification(arguments: Namespace) -> Verification:
         tasks=arguments.tasks,
         since=arguments.since,
         rescorers=rescorers(arguments),
+        time_roots=arguments.time_roots,
+        as_of=arguments.as_of,
+        modes=arguments.modes,
         follow_links=arguments.follow_links,
         limits=limits(arguments),
     )

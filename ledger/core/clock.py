@@ -2,10 +2,22 @@
 
 import datetime
 
+from ledger.core.errors import UsageError
 
-def utc_text(moment: datetime.datetime | None = None) -> str:
-    return (
-        (moment or datetime.datetime.now(datetime.UTC))
-        .astimezone(datetime.UTC)
-        .strftime("%Y-%m-%dT%H:%M:%SZ")
-    )
+Moment = datetime.date | str
+"""A date, a time, or the ISO text of either. Without a zone, it is in UTC."""
+
+
+def utc_text(moment: Moment | None = None) -> str:
+    time = datetime.datetime.now(datetime.UTC) if moment is None else as_time(moment)
+    return time.replace(microsecond=0, tzinfo=None).isoformat() + "Z"
+
+
+def as_time(moment: Moment) -> datetime.datetime:
+    try:
+        time = datetime.datetime.fromisoformat(moment if isinstance(moment, str) else moment.isoformat())
+        return time.astimezone(datetime.UTC) if time.tzinfo else time.replace(tzinfo=datetime.UTC)
+    except (ValueError, OverflowError, AttributeError):
+        raise UsageError(
+            f"{moment!r} is not a date", "write it like 2026-03-01 or 2026-03-01T12:00Z"
+        ) from None

@@ -19,6 +19,8 @@ from ledger.manifests.folder import FolderTree
 from ledger.manifests.tree import Progress
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
     from ledger.log.witnesses import Witnesses
     from ledger.protocols.rescoring import Rescorer
     from ledger.receipts.plan import Task
@@ -41,6 +43,9 @@ class Subject:
         witnesses: "Witnesses | None" = None,
         since: StrPath | None = None,
         rescorers: "Mapping[str, Rescorer] | None" = None,
+        as_of: "datetime | None" = None,
+        modes: bool = False,
+        time_roots: Iterable[StrPath] = (),
     ) -> None:
         self.path = path
         self.documents = documents or Documents((), limits)
@@ -54,6 +59,11 @@ class Subject:
         """An earlier checkpoint. A reader that holds its history to it sets `Examination.checked_since`."""
         self.rescorers = rescorers or {}
         """A reader that runs them sets `Examination.rescored`."""
+        self.as_of = as_of
+        """The caller's date. A reader that holds a deadline to it sets `Examination.dated`."""
+        self.modes = modes
+        """Whether to check modes and owners. A reader that does sets `Examination.checked_modes`."""
+        self.time_roots = tuple(time_roots)
         self.is_folder = path.is_dir()
 
     @property
@@ -109,6 +119,12 @@ class Examination(msgspec.Struct):
     """Of a log: the origin of the checkpoint that `signers` signed, and that the witnesses were held to."""
     checked_since: bool = False
     rescored: bool = False
+    dated: bool = False
+    checked_modes: bool = False
+    stampable: dict[str, bytes] = {}
+    """What a timestamp may cover, by a name for people. The first is what `ledger timestamp` stamps."""
+    tokens: dict[str, bytes] = {}
+    """The timestamps that the evidence carries, by their places."""
     findings: list[Finding] = []
     facts: Facts = msgspec.field(default_factory=lambda: Facts())
     score: Fraction | None = None

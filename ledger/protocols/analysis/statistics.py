@@ -1,15 +1,22 @@
 """Intervals and tests, in exact fractions (docs/ranking.md)."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Context
 from fractions import Fraction
 from functools import lru_cache
+from typing import TypeAlias, TypeVar
 
-from ledger.core.errors import UsageError
+from ledger.core.errors import LimitError, UsageError
+
+T = TypeVar("T")
+N = TypeVar("N", bound=Fraction | float)
+Pick: TypeAlias = Callable[[int], int]
+"""Draws a position below the number that it is given."""
 
 _Z = Fraction("1.959963984540054")  # The normal quantile of a two-sided 95% interval.
 _ROOT_DIGITS = 50
+MAX_DRAWS = 20_000_000
 
 
 def wilson(successes: Fraction | int, n: int) -> tuple[Fraction, Fraction]:
@@ -62,6 +69,14 @@ def holm(p_values: Iterable[Fraction]) -> list[Fraction]:
         adjusted[p] = highest = max(highest, min(p * remaining, Fraction(1)))
         remaining -= occurrences[p]
     return [adjusted[p] for p in given]
+
+
+def bootstrap(values: Sequence[T], samples: int, pick: Pick, statistic: Callable[[list[T]], N]) -> list[N]:
+    """The statistic of each of so many resamples, in ascending order."""
+    size = len(values)
+    if samples * max(size, 20) > MAX_DRAWS:
+        raise LimitError(f"{samples:,} resamples of {size:,} values are more than a verifier will draw")
+    return sorted(statistic([values[pick(size)] for _ in range(size)]) for _ in range(samples))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -32,7 +32,11 @@ def verify_command(
     if subject.since is not None:
         words += ["--since", _argument(subject.since)]
     words += [f"--rescorer={name}=FILE.py:FUNCTION" for name in sorted(subject.rescorers)]
-    words += ["--strict"] * strict + ["--follow-links"] * subject.follow_links
+    for root in subject.time_roots:
+        words += ["--time-root", _argument(root)]
+    if subject.as_of is not None:
+        words += ["--as-of", subject.as_of.isoformat()]
+    words += ["--modes"] * subject.modes + ["--strict"] * strict + ["--follow-links"] * subject.follow_links
     for name in DEFAULT_LIMITS.__struct_fields__:
         if (value := getattr(subject.limits, name)) != getattr(DEFAULT_LIMITS, name):
             words += ["--limit", f"{name}={value}"]

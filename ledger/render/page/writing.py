@@ -11,6 +11,7 @@ from ledger.audit.report import Report
 from ledger.audit.trust import TrustLike, WitnessLike
 from ledger.audit.verification import expectations_from
 from ledger.core.arguments import several
+from ledger.core.clock import Moment, as_time
 from ledger.core.durable import StrPath, new_file
 from ledger.core.errors import InputError, UsageError, describe_os_error
 from ledger.core.limits import DEFAULT_LIMITS, Limits
@@ -44,6 +45,9 @@ def write_report(
     tasks: "Iterable[str | Task] | StrPath | None" = None,
     since: StrPath | None = None,
     rescorers: "Mapping[str, Rescorer] | None" = None,
+    time_roots: StrPath | Iterable[StrPath] = (),
+    as_of: Moment | None = None,
+    modes: bool = False,
     follow_links: bool = False,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress | None = None,
@@ -73,6 +77,9 @@ def write_report(
         witnesses=expectations.witnesses,
         since=since,
         rescorers=rescorers,
+        as_of=None if as_of is None else as_time(as_of),
+        modes=modes,
+        time_roots=several(time_roots),
     )
     _require_outside(subject, Path(output))
     command = verify_command(subject, expectations, offered, tasks, strict)

@@ -1,0 +1,60 @@
+"""Who can change a folder's files. Copies lose modes and owners, so this is checked only on request."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from ledger.core.errors import InputError
+from ledger.core.findings import Finding, failed, not_checked
+
+_OTHERS_WRITE = stat.S_IWGRP | stat.S_IWOTH
+
+
+def mode_of(path: Path) -> int:
+    return stat.S_IMODE(path.lstat().st_mode)
+
+
+def check_modes(root: Path, modes: Mapping[str, int], folders: Iterable[str] = ()) -> Iterator[Finding]:
+    """Each file has its mode and is the caller's. No folder above one, nor of `folders`, is open to others.
+
+    A file that is absent, or is not a regular one, is left to the check of its content.
+    """
+    if sys.platform == "win32":
+        yield not_checked("modes-unchecked", ".", "this system has no permission bits")
+        return
+    above = {parent.as_posix() for name in modes for parent in Path(name).parents}
+    for name in sorted(above.union(folders)):
+        status = _status(root / name)
+        if status and stat.S_ISLNK(status.st_mode):
+            yield failed("file-is-link", name, "a link stands in place of this folder")
+        elif status and stat.S_ISDIR(status.st_mode) and status.st_mode & _OTHERS_WRITE:
+            yield failed("folder-writable", name, f"its mode is {stat.S_IMODE(status.st_mode):04o}")
+    for name, mode in modes.items():
+        if (status := _status(root / name)) is None or not stat.S_ISREG(status.st_mode):
+            continue
+        if (found := stat.S_IMODE(status.st_mode)) != mode:
+            yield failed("file-mode", name, f"listed with the mode {mode:04o}, found with {found:04o}")
+        elif status.st_uid not in (os.geteuid(), 0):
+            yield failed("file-mode", name, "it belongs to another user, who can change it")
+
+
+def require_private_folder(folder: Path, outside: Path | None = None) -> None:
+    """Make the folder if it is absent. It must be the caller's alone, and lie outside the tree `outside`."""
+    if outside is not None and folder.resolve().is_relative_to(outside.resolve()):
+        raise InputError(f"{folder} lies inside {outside}", "private output goes outside the audited tree")
+    if not os.path.lexists(folder):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    status = folder.lstat()
+    if not stat.S_ISDIR(status.st_mode):
+        raise InputError(f"{folder} is a link or a file, and private output needs a folder")
+    if sys.platform != "win32" and (status.st_uid != os.geteuid() or status.st_mode & 0o077):
+        raise InputError(f"{folder} is open to other users", "`chmod 700` makes a folder yours alone")
+
+
+def _status(path: Path) -> os.stat_result | None:
+    try:
+        return path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None

@@ -1,0 +1,1 @@
+"""Holding work to a contract (SPEC.md, "Contracts")."""

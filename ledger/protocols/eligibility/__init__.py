@@ -1,0 +1,1 @@
+"""What a result may be called: its contamination label and its track."""

@@ -1,0 +1,50 @@
+"""The strongest thing that may be said of whether a model has seen its tasks."""
+
+import re
+from datetime import datetime
+from typing import Literal, get_args
+
+import msgspec
+
+from ledger.protocols.ladders import Ladder
+
+Contamination = Literal["declared-contaminated", "unknown", "declared-uncontaminated", "temporal-clean"]
+LABELS = Ladder(*get_args(Contamination))
+
+ALIASES = frozenset({"auto", "current", "default", "head", "latest", "main", "master", "nightly", "stable"})
+_PINNING = re.compile(r"[0-9]{3,}|(?=.*[0-9])[0-9a-f]{7,}")
+
+
+class Circumstances(msgspec.Struct, frozen=True, kw_only=True):
+    exposed: bool = False
+    """The answers are public or have leaked, or the model is known to have seen them."""
+    attested: bool = False
+    """Someone who knows all of the training data states that the tasks are not in it."""
+    immutable: bool = False
+    """The model is pinned, so that its release date is that of the model that ran."""
+    epoch_active: bool = False
+    """The tasks are those of an epoch that is active, and so undisclosed."""
+    custody: bool = False
+    """The cases were kept apart from whoever made the model."""
+    cutoff_at: datetime | None = None
+    released_at: datetime | None = None
+    committed_at: datetime | None = None
+
+
+def label_for(known: Circumstances) -> Contamination:
+    if known.exposed:
+        return "declared-contaminated"
+    if not known.attested:
+        return "unknown"
+    cutoff, release, commitment = known.cutoff_at, known.released_at, known.committed_at
+    in_order = cutoff and release and commitment and cutoff <= release < commitment
+    is_clean = in_order and known.immutable and known.epoch_active and known.custody
+    return "temporal-clean" if is_clean else "declared-uncontaminated"
+
+
+def is_immutable_revision(revision: str | None) -> bool:
+    """It must hold a date, a build number, a digest or a full version, and no word that moves."""
+    text = (revision or "").lower()
+    parts = re.split(r"[^a-z0-9]+", text)
+    pinning = any(map(_PINNING.fullmatch, parts)) or re.search(r"[0-9]\.[0-9]+\.[0-9]", text)
+    return bool(pinning) and ALIASES.isdisjoint(parts)

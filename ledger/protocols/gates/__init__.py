@@ -1,0 +1,1 @@
+"""Judging a change to a git tree (SPEC.md, "Gates")."""

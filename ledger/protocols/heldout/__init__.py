@@ -1,0 +1,1 @@
+"""Held-out cases: commitments, epochs and their custody (SPEC.md, "Epochs")."""

@@ -1,0 +1,25 @@
+"""The rules of a search over candidates: what moves its head, and what a sealed test may share with it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ledger.core.findings import Finding, failed, some
+from ledger.protocols.studies.promotion import Verdict
+from ledger.receipts.plan import Task
+
+
+def head_after(head: str, candidate: str, verdict: Verdict) -> str:
+    return candidate if verdict == "KEEP" else head
+
+
+def check_parent(head: str, parent: str, where: str) -> Iterator[Finding]:
+    if parent != head:
+        yield failed("lineage-parent", where, f"its parent is {parent}, and the search stood at {head}")
+
+
+def check_disjoint(searched: Iterable[Task], sealed: Sequence[Task], where: str) -> Iterator[Finding]:
+    """A sealed test shares no task, family or content with anything that the search has seen."""
+    seen = list(searched)
+    for field in ("id", "family", "digest"):
+        ours, theirs = ({getattr(task, field) for task in tasks} for tasks in (seen, sealed))
+        if shared := sorted(ours & theirs - {None}):
+            yield failed("sealed-test-overlap", where, f"the search has seen the {field} {some(shared)}")
