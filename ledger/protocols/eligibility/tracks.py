@@ -76,7 +76,7 @@ def shortfalls(track: Track, declared: Declaration) -> Iterator[Shortfall]:
 def _fits(track: Track, declared: Declaration) -> bool:
     """The class must be the smallest that holds the model: a roomier one would have fewer rivals."""
     classes = track.hardware_classes or {}
-    if declared.hardware_class not in classes:
+    if declared.hardware_class is None or declared.hardware_class not in classes:
         return False
     if (needed := declared.resident_bytes) is None:
         return True
