@@ -1,0 +1,1 @@
+"""Whether a scorer measures what it should (SPEC.md, "Scorer reports")."""
