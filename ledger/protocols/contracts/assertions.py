@@ -1,20 +1,29 @@
 """Declarative checks of a text, which a verifier can run again because they are data and not code."""
 
+import contextlib
+import marshal
+import re
+import subprocess
+import sys
 import time
-from collections.abc import Callable
-from typing import Any, Literal, TypeAlias
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, TypeAlias, cast
 
 import msgspec
 
-from ledger.core.errors import LedgerError
+from ledger.core.errors import InputError, LedgerError, describe_os_error
 from ledger.core.records import Count, Record
+from ledger.protocols.contracts import matching_process
 
-MAX_PATTERN = 4096
+MAX_PATTERN = 1 << 16
+MAX_MATCHES = 100_000
 SECONDS = 5.0
 
 Path: TypeAlias = str
 """Keys and list positions, joined by dots."""
 _ABSENT = object()
+_SPENT = "the checks of this evidence ran past their bound on time or memory"
 
 
 class Unusable(LedgerError):
@@ -22,7 +31,7 @@ class Unusable(LedgerError):
 
 
 class OutOfTime(LedgerError):
-    """The patterns of this evidence have had all of their time."""
+    """The patterns of this evidence have had all of their time, or of their memory."""
 
 
 class Assertion(Record, frozen=True, kw_only=True):
@@ -36,54 +45,83 @@ class Assertion(Record, frozen=True, kw_only=True):
 
 
 class Matcher:
-    """Regular expressions from evidence, in Python's syntax with ASCII classes. All share one time bound."""
+    """Regular expressions from evidence, in the syntax of `re` with ASCII classes. All share one time bound.
+
+    They run in a process of their own, which starts with the first of them and ends with this object.
+    """
 
     def __init__(self, seconds: float = SECONDS) -> None:
         self._left = seconds
+        self._process: subprocess.Popen[bytes] | None = None
 
-    def spans(self, pattern: str, text: str) -> list[tuple[int, int]]:
-        """Those of the matches that do not overlap."""
-        import regex
-
-        started = time.monotonic()
+    @contextlib.contextmanager
+    def timed(self) -> Iterator[None]:
+        """Count other work against the bound, where evidence decides how often it is done. It may nest."""
+        left, started = self._left, time.monotonic()
+        if left <= 0:
+            raise OutOfTime(_SPENT)
         try:
-            if self._left <= 0:
-                raise TimeoutError
-            _require_modest(pattern)
-            compiled = regex.compile(pattern, regex.ASCII | regex.V0, cache_pattern=False)
-            return [match.span() for match in compiled.finditer(text, timeout=self._left)]
-        except (TimeoutError, MemoryError):
-            raise OutOfTime("its regular expressions ran past their time bound") from None
-        except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
-            raise Unusable(f"the regular expression {pattern[:80]!r} cannot be read: {error}") from None
+            yield
         finally:
-            self._left -= time.monotonic() - started
+            self._left = min(self._left, left - (time.monotonic() - started))
+
+    def spans(self, pattern: str, text: str, most: int | None = None) -> list[tuple[int, int]]:
+        """The first `most` matches that do not overlap. After an empty one, the search moves on by one."""
+        if len(pattern) > MAX_PATTERN:
+            raise Unusable(f"the regular expression {pattern[:80]!r} is too long")
+        with self.timed():
+            answer = self._ask(pattern, text, MAX_MATCHES + 1 if most is None else min(most, MAX_MATCHES + 1))
+        if isinstance(answer, str):
+            raise Unusable(f"the regular expression {pattern[:80]!r} cannot be read: {answer[:200]}")
+        if len(answer) > MAX_MATCHES:
+            raise OutOfTime(f"a regular expression has more than {MAX_MATCHES:,} matches")
+        return answer
+
+    def _ask(self, pattern: str, text: str, most: int) -> list[tuple[int, int]] | str:
+        process = self._process = self._process or self._start()
+        assert process.stdin is not None
+        assert process.stdout is not None
+        try:
+            marshal.dump((max(self._left, 1e-3), pattern, text, most), process.stdin)
+            process.stdin.flush()
+            return cast(list[tuple[int, int]] | str, marshal.load(process.stdout))
+        except (EOFError, OSError):
+            self._left = 0
+            raise OutOfTime(_SPENT) from None
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        command = [sys.executable, "-I", "-S", matching_process.__file__]
+        pipe = subprocess.PIPE
+        try:
+            process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+        except OSError as error:
+            cause = f"cannot start Python to run regular expressions: {describe_os_error(error)}"
+            raise InputError(cause) from None
+        weakref.finalize(self, _end, process)
+        return process
 
 
-def _require_modest(pattern: str) -> None:
-    """Compiling cannot be interrupted, and unrolls each counted repeat as far as its minimum."""
-    import math
-    import re
-
-    if len(pattern) > MAX_PATTERN or re.search(r"\(\?[a-zA-Z0-9-]*x|\(\?(?:[R0-9&+]|-[0-9]|P>)", pattern):
-        raise ValueError("it is too long, or uses verbose mode or recursion")
-    if (
-        math.prod(max(int(least), 1) for least in re.findall(r"\)\{([0-9]+)", pattern))
-        * max(map(int, re.findall(r"[^)]\{([0-9]+)", pattern)), default=1)
-        > 100_000
-    ):
-        raise ValueError("its counted repeats are too large")
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    with contextlib.suppress(OSError), process:  # Leaving it closes the pipes, which may be broken.
+        process.kill()
+    process.wait()
 
 
 def holds(
     assertion: Assertion, text: str, matcher: Matcher, parse: Callable[[str], Any] | None = None
 ) -> bool:
     """Raises `Unusable` or `OutOfTime`. `parse` reads JSON, where a format has a dialect of its own."""
+    with matcher.timed():
+        return _holds(assertion, text, matcher, parse or _parse)
+
+
+def _holds(assertion: Assertion, text: str, matcher: Matcher, parse: Callable[[str], Any]) -> bool:
     if assertion.op in ("contains", "lacks"):
         return (assertion.text in text) == (assertion.op == "contains")
     if assertion.op == "count":
-        return _within(assertion, len(matcher.spans(assertion.text, text)))
-    found = _follow((parse or _parse)(text), assertion.text)
+        decisive = (assertion.min or 0) if assertion.max is None else assertion.max + 1
+        return _within(assertion, len(matcher.spans(assertion.text, text, decisive)))
+    found = _follow(parse(text), assertion.text)
     if assertion.op == "json-exists":
         return found is not _ABSENT
     if assertion.op == "json-equals":
@@ -108,7 +146,7 @@ def _follow(value: Any, path: Path) -> Any:
     for step in path.split(".") if path else ():
         if isinstance(value, dict):
             value = value.get(step, _ABSENT)
-        elif isinstance(value, list) and step.isascii() and step.isdigit() and len(step) < 16:
+        elif isinstance(value, list) and re.fullmatch("0|[1-9][0-9]{0,14}", step):
             value = value[int(step)] if int(step) < len(value) else _ABSENT
         else:
             return _ABSENT
