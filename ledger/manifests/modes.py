@@ -16,7 +16,9 @@ def mode_of(path: Path) -> int:
     return stat.S_IMODE(path.lstat().st_mode)
 
 
-def check_modes(root: Path, modes: Mapping[str, int], folders: Iterable[str] = ()) -> Iterator[Finding]:
+def check_modes(
+    root: Path, modes: Mapping[str, int], folders: Iterable[str] = (), *, root_may_own: bool = True
+) -> Iterator[Finding]:
     """Each file has its mode and is the caller's. No folder above one, nor of `folders`, is open to others.
 
     A file that is absent, or is not a regular one, is left to the check of its content.
@@ -36,8 +38,18 @@ def check_modes(root: Path, modes: Mapping[str, int], folders: Iterable[str] = (
             continue
         if (found := stat.S_IMODE(status.st_mode)) != mode:
             yield failed("file-mode", name, f"listed with the mode {mode:04o}, found with {found:04o}")
-        elif status.st_uid not in (os.geteuid(), 0):
+        elif status.st_uid != os.geteuid() and not (root_may_own and status.st_uid == 0):
             yield failed("file-mode", name, "it belongs to another user, who can change it")
+
+
+def check_private(folder: Path, names: Iterable[str]) -> Iterator[Finding]:
+    """The folder has the mode 0700, these files in it have 0600, and all are the caller's."""
+    yield from check_modes(folder, dict.fromkeys(names, 0o600), root_may_own=False)
+    if sys.platform != "win32":
+        if (found := mode_of(folder)) != 0o700:
+            yield failed("file-mode", ".", f"a private folder has the mode 0700, and this has {found:04o}")
+        elif folder.lstat().st_uid != os.geteuid():
+            yield failed("file-mode", ".", "it belongs to another user, who can change it")
 
 
 def require_private_folder(folder: Path, outside: Path | None = None) -> None:
