@@ -1,7 +1,6 @@
 """What a benchmark is made from: a runtime with its portable source manifest, the tasks, a variant."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from ledger.checks.files import Coverage, check_files, check_nothing_extra
@@ -47,7 +46,8 @@ def examine(subject: Subject, examination: Examination) -> None:
         load(assets[_VARIANT_FILE], VariantInput, _VARIANT_FILE, limits)
     modes = {file.path: int(file.mode[-3:], 8) for file in listed} | dict.fromkeys(_ASSET_FILES, 0o644)
     if subject.modes:
-        findings += check_modes(root, modes, _asset_folders(root), root_may_own=False)
+        folders = (name for name in tree.folders if name.startswith(ASSETS))
+        findings += check_modes(root, modes, folders, root_may_own=False)
         examination.checked_modes = True
     else:
         findings.append(modes_unchecked())
@@ -94,12 +94,3 @@ def _check_digests(coverage: Coverage, listed: Iterable[tuple[str, str]]) -> lis
         FileEntry(f"sha256:{digest}", path, member.size if member else 0) for path, digest, member in found
     ]
     return check_files(coverage, entries)
-
-
-def _asset_folders(root: Path) -> Iterator[str]:
-    """Empty ones too, which a tree does not list."""
-    pending = [ASSETS.rstrip("/")]
-    while pending:
-        yield (name := pending.pop())
-        with os.scandir(root / name) as entries:
-            pending += (f"{name}/{entry.name}" for entry in entries if entry.is_dir(follow_symlinks=False))
