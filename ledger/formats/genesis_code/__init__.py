@@ -12,12 +12,7 @@ STUDY_FORMAT = "genesis-baseline-study"
 def recognise(subject: Subject) -> str | None:
     if not subject.is_folder and not as_utf8(subject.head, "replace").lstrip().startswith(b"{"):
         return None
-    try:
-        from ledger.formats.genesis_code import campaigns, recognition
-
-        campaigns.recognise  # noqa: B018
-    except (ImportError, AttributeError):
-        return None
+    from ledger.formats.genesis_code import campaigns, recognition
 
     if subject.is_folder:
         return campaigns.recognise(subject) or (STUDY_FORMAT if recognition.is_study(subject) else None)

@@ -1,6 +1,7 @@
 """One verification: follows the links that the table gives a record, and runs the record's rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +10,7 @@ from ledger.core.facts import Facts
 from ledger.core.findings import Finding, failed, failures, not_checked, note, some
 from ledger.formats import foreign_json
 from ledger.formats.contract import Examination, Subject
+from ledger.formats.genesis_code.constants import DEFAULTS, Constants
 from ledger.formats.genesis_code.library import Library
 from ledger.formats.genesis_code.loading import Record, values_at
 from ledger.formats.genesis_code.rows import FileLink
@@ -21,8 +23,11 @@ _OFFER = "offer a checkout of GenesisCode, or the file itself, with --with"
 
 
 class Inquiry:
-    def __init__(self, subject: Subject, examination: Examination) -> None:
+    def __init__(self, subject: Subject, examination: Examination, constants: Constants = DEFAULTS) -> None:
         self.subject = subject
+        self.constants = constants
+        self.scores: dict[str, Fraction] = {}
+        """By the identity of a record, the exact value behind the `score` of its facts."""
         self.examination = examination
         self.library = Library(subject)
         self._facts: dict[str, Facts] = {}
@@ -42,8 +47,9 @@ class Inquiry:
     def stop_if_broken(self) -> None:
         """End the verification if a rule of GenesisCode's has failed, since later checks rest on it."""
         if not self.interoperable:
-            *self.examination.findings, last = self.examination.findings
-            raise VerificationError(last)
+            fault = failures(self.examination.findings)[-1]
+            self.examination.findings.remove(fault)  # The error brings it back.
+            raise VerificationError(fault)
 
     def check(self, record: Record) -> Facts:
         """Look for all that a record cites, and hold it to the rules of its kind. Once for each record."""
@@ -55,8 +61,11 @@ class Inquiry:
     def check_links(self, record: Record) -> None:
         for link in record.kind.links:
             self.linked(record, link.at)
-        for file_link in record.kind.files:
-            self._check_files(record, file_link)
+        if absent := dict.fromkeys(
+            name for cited in record.kind.files for name in self._absent(record, cited)
+        ):
+            message = f"no file at hand has the digest that is cited for {some(absent, 3)}"
+            self.report([not_checked("genesis-artifact-absent", record.where, message, _OFFER)])
 
     def linked(self, record: Record, at: str) -> Record | None:
         """The record that the table's link at this place leads to. If it is absent, that is reported."""
@@ -76,18 +85,24 @@ class Inquiry:
         message = f"{what} is not at hand, so all that rests on it is taken as recorded"
         self.report([not_checked("genesis-authority-absent", where, message, _OFFER)])
 
+    def stated(self, where: str, what: str) -> None:
+        """Remark on claims that no retained bytes could settle."""
+        self.report([note("genesis-stated", where, f"only the author's word shows {what}")])
+
     def _apply_rules(self, record: Record) -> Facts:
         if record.kind.check is None:
             message = "only its identities and what it cites were checked: no rule is applied to its content"
             self.report([note("genesis-identity-only", record.where, message)])
-            return Facts(outcome=f"a {record.kind.format} record, checked by identity")
+            return Facts(outcome=f"{record.kind.label}, checked by identity")
         module, _, function = record.kind.check.partition(":")
         facts: Facts = getattr(import_module(f"{__package__}.{module}"), function)(record, self)
         return facts
 
-    def _check_files(self, record: Record, link: FileLink) -> None:
-        absent = {}
+    def _absent(self, record: Record, link: FileLink) -> Iterator[str]:
+        """The cited files that are not at hand. One that is there and differs is reported."""
         for place, row in values_at(record.value, link.at, dict, record.where, optional=link.optional):
+            if link.only_with and row.get(link.only_with) is None:
+                continue
             digest, size, path = _citation(row, link, f"{record.where}: {place}")
             data = self.library.file(digest, path=path)
             if data is not None and size not in (None, len(data)):
@@ -99,10 +114,7 @@ class Inquiry:
                 message = f"{record.where} cites it as {digest}, and it has other content"
                 self.report([failed("file-changed", path, message)])
             elif data is None:
-                absent[path or f"{link.digest} {digest}"] = None
-        if absent:
-            message = f"no file at hand has the digest that is cited for {some(absent, 3)}"
-            self.report([not_checked("genesis-artifact-absent", record.where, message, _OFFER)])
+                yield path or f"`{link.digest}`"
 
 
 def _citation(row: dict[str, Any], link: FileLink, where: str) -> tuple[str, int | None, str | None]:

@@ -1,6 +1,7 @@
 """Finding what a record cites, beside it or among the auditor's documents. Content decides, never a name."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from ledger.core.errors import rejected
@@ -17,7 +18,7 @@ class Library:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self._folder = subject.path if subject.is_folder else subject.path.parent
-        self._offered = Offered(subject.documents, subject.limits)
+        self.offered = Offered(subject.documents, subject.limits)
         self._records: dict[tuple[str, str], Record | None] = {}
 
     def record(self, kind: str, identity: str) -> Record | None:
@@ -26,22 +27,27 @@ class Library:
             self._records[kind, identity] = self._search(kind, identity)
         return self._records[kind, identity]
 
+    def remember(self, records: Iterable[Record]) -> None:
+        """Answer with these where they are cited, so that findings name their files."""
+        self._records |= {(record.kind.name, record.identity): record for record in records}
+
     def mentioning(self, kind: str, text: str) -> Iterator[Record]:
         """The records of exactly this kind that mention `text`, and have the identity that they state."""
-        row = KINDS[kind]
-        for source in (self._beside, self._offered):
+        row, seen = KINDS[kind], set()
+        for source in (self._beside, self.offered):
             for value, digest in source.objects(text):
-                if value.get("kind") != kind:
+                if value.get("kind") != kind or digest in seen:
                     continue
+                seen.add(digest)
                 if row.recipe is None or value.get(row.field) == row.recipe(value, row.field):
-                    yield record_of(value, digest, row.format)
+                    yield record_of(value, digest, row.label)
 
     def file(self, sha256: str, size: int | None = None, path: str | None = None) -> bytes | None:
         """The bytes that have this digest. `path` is one more place to look."""
         for data in self.at(path) if path else ():
             if encoding.sha256(data) == sha256:
                 return data
-        for source in (self._beside, self._offered):
+        for source in (self._beside, self.offered):
             if (found := source.documents.find(f"sha256:{sha256}", size)) is not None:
                 return found
         return None
@@ -52,15 +58,15 @@ class Library:
 
     def _search(self, kind: str, identity: str) -> Record | None:
         altered = None
-        for source in (self._beside, self._offered):
+        for source in (self._beside, self.offered):
             for value, digest in source.objects(identity):
                 row = KINDS.get(str(value.get("kind")))
                 if row is None or row.recipe is None or value.get(row.field) != identity:
                     continue
                 if row.recipe(value, row.field) == identity:
-                    return record_of(value, digest, row.format, kind)
+                    return record_of(value, digest, row.label, kind)
                 if source is self._beside:
-                    altered = row.format
+                    altered = row.label
         if altered:
             cause = f"a file beside the evidence states the identity {identity}, and has other content"
             raise rejected("genesis-identity-mismatch", altered, cause)
@@ -72,7 +78,7 @@ class Library:
         files = [
             p for p in sorted(self._folder.glob("*.json")) if p.is_file() and (follow or not p.is_symlink())
         ]
-        return Offered(Documents(files, limits), limits)
+        return Offered(Documents((path for path in files if os.access(path, os.R_OK)), limits), limits)
 
     @cached_property
     def _roots(self) -> list[FolderTree]:

@@ -19,6 +19,7 @@ T = TypeVar("T")
 # As they are spelt in JSON text, where a backslash is doubled.
 _HOME = re.compile(rb"/Users/|/home/|[A-Za-z]:\\\\Users\\\\")
 _VERSION = re.compile(r"-v[0-9]{1,9}\.[0-9]{1,9}\Z")
+_PLACE = re.compile(r" - at `[^`]*`\Z")
 _FAMILIES = {_VERSION.sub("", name): kind for name, kind in KINDS.items()}
 
 
@@ -33,7 +34,13 @@ class Record(msgspec.Struct, frozen=True):
     file_sha256: str
 
     def typed(self, shape: type[T]) -> T:
-        return foreign_json.typed(self.value, shape, self.where)
+        try:
+            return foreign_json.typed(self.value, shape, self.where)
+        except VerificationError as error:
+            if not self.kind.secret:
+                raise
+            place = _PLACE.search(error.findings[0].message)
+        raise rejected("record-invalid", self.where, f"a field does not fit{place[0] if place else ''}")
 
 
 def family_of(name: object) -> Kind | None:
@@ -43,14 +50,20 @@ def family_of(name: object) -> Kind | None:
 
 def load(data: bytes, where: str, limits: Limits, kind: str = "") -> Record:
     """The record in `data`, whose kind must start with `kind`. Raises `VerificationError` at a fault."""
+    parse = parse_privately if b'"saltHex"' in foreign_json.as_utf8(data, "replace") else foreign_json.parse
+    return record_of(parse(data, where, limits), encoding.sha256(data), where, kind)
+
+
+def parse_privately(data: bytes, where: str, limits: Limits) -> Any:
+    """For text that holds a salt or a payload, which the parser's own message could quote."""
     try:
-        value = foreign_json.parse(data, where, limits)
+        return foreign_json.parse(data, where, limits)
     except VerificationError as error:
-        if error.findings[0].code == "record-invalid" and b'"saltHex"' in data:
-            # The parser's message could quote a private payload.
-            raise rejected("record-invalid", where, "it is not JSON in UTF-8, or it repeats a key") from None
-        raise
-    return record_of(value, encoding.sha256(data), where, kind)
+        if error.findings[0].code == "file-cut-off" or error.findings[0].message.startswith("not JSON at"):
+            raise
+    raise rejected(
+        "record-invalid", where, "it repeats a key, or holds a number or bytes that cannot be read"
+    )
 
 
 def record_of(value: Any, file_sha256: str, where: str, kind: str = "") -> Record:
@@ -62,7 +75,8 @@ def record_of(value: Any, file_sha256: str, where: str, kind: str = "") -> Recor
         require_identity(value.get(row.field), row.recipe(value, row.field), where)
     for inner in row.inner:
         for place, part in values_at(value, inner.at, dict, where, optional=inner.optional):
-            require_identity(part.get(inner.field), inner.recipe(part, inner.field), f"{where}: {place}")
+            if inner.only_with is None or part.get(inner.only_with) is not None:
+                require_identity(part.get(inner.field), inner.recipe(part, inner.field), f"{where}: {place}")
     if row.public and (match := _HOME.search(encoding.compact(value))):
         raise rejected("genesis-private-path", where, f"the record may not hold {match[0].decode()}")
     return Record(row, value, where, value[row.field] if row.recipe else file_sha256, file_sha256)
@@ -76,11 +90,11 @@ def values_at(
     for step in filter(None, at.split("/")):
         below = []
         for place, item in found:
-            if not isinstance(item, list if step == "*" else dict):
+            if step == "*" and isinstance(item, list):
+                below += [(f"{place}/{index}", part) for index, part in enumerate(item)]
+            elif step == "*" or not isinstance(item, dict):
                 expected = "a list" if step == "*" else "an object"
                 raise rejected("record-invalid", f"{where}: {place}", f"this should be {expected}")
-            if step == "*":
-                below += [(f"{place}/{index}", part) for index, part in enumerate(item)]
             elif item.get(step) is not None or not optional:
                 below.append((f"{place}/{step}", item.get(step)))
         found = below

@@ -41,6 +41,8 @@ class Inner(msgspec.Struct, frozen=True):
     field: str = IDENTITY_FIELD
     optional: bool = False
     """Whether the place may be absent or null."""
+    only_with: str | None = None
+    """Objects in which this field is absent or null are passed over."""
 
 
 class Link(msgspec.Struct, frozen=True):
@@ -61,12 +63,14 @@ class FileLink(msgspec.Struct, frozen=True):
     of_its_day: bool = False
     """Whether the path may since have got other content, as in the rows of an archived authority."""
     optional: bool = False
+    only_with: str | None = None
 
 
 class Kind(msgspec.Struct, frozen=True):
     name: str
     """The value of the record's `kind`."""
     format: str
+    """Empty for a record that is read only where another cites it."""
     recipe: Recipe | None = line_blank
     """None for a record that states no identity. The digest of its file stands for one."""
     field: str = IDENTITY_FIELD
@@ -80,3 +84,7 @@ class Kind(msgspec.Struct, frozen=True):
     """Whether the record may not mention a home folder."""
     secret: bool = False
     """Whether no message may quote the record."""
+
+    @property
+    def label(self) -> str:
+        return self.name.removeprefix("genesis/").removeprefix("genesisbench-").rpartition("-v")[0]

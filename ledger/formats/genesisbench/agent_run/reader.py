@@ -8,6 +8,7 @@ from ledger.core.facts import Facts
 from ledger.core.findings import Finding, failures, note
 from ledger.formats import foreign_json
 from ledger.formats.contract import Examination, Subject
+from ledger.formats.genesis_code.eligibility.runs import check_standing
 from ledger.formats.genesisbench import summary
 from ledger.formats.genesisbench.agent_run.artifacts import Artifacts, check_inventory
 from ledger.formats.genesisbench.agent_run.invocation_checks import check_invocation
@@ -38,6 +39,8 @@ def examine(subject: Subject, examination: Examination) -> None:
     score = read_score(run, files, offered)
     findings += check_scoring(run, score, files, offered)
     if not failures(findings):
+        check_standing(run, subject, examination)
+    if not failures(findings):
         findings += _standing_notes(run)
         examination.score = Fraction(score.quality_score_basis_points, BASIS_POINTS)
         examination.facts = _facts(run, score, examination.score)
@@ -56,7 +59,7 @@ def _standing_notes(run: AgentRun) -> Iterator[Finding]:
     yield summary.model_note(RUN_FILE)
     yield summary.toolchain_note(run.score.artifact)
     message = (
-        "the host, metrics, track, split and contamination label, the effect log's inner hashes, and that "
+        "the host, metrics and split, what the track declares, the effect log's inner hashes, and that "
         "the candidate was made from the model's output are the producer's word"
     )
     yield note("genesis-setting-asserted", RUN_FILE, message)

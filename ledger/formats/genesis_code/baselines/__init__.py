@@ -1,0 +1,1 @@
+"""A baseline study: protocol, predeclaration, evidence and publication."""

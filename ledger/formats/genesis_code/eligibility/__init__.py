@@ -1,0 +1,1 @@
+"""What may be claimed of a run: its contamination label, its track, and whether it ranks."""

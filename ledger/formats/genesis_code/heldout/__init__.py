@@ -1,0 +1,1 @@
+"""The held-out manifest, its private packs and its audit record."""

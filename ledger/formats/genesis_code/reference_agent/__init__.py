@@ -1,0 +1,1 @@
+"""The reference agent's ablations, plans and traces."""
