@@ -10,7 +10,8 @@ from ledger.formats.genesis_code.authorities import Case, Cases
 from ledger.formats.genesis_code.eligibility.records import Attestation
 from ledger.formats.genesis_code.fields import Visibility, moment
 from ledger.formats.genesis_code.inquiry import Inquiry
-from ledger.formats.genesis_code.kinds import SUITE
+from ledger.formats.genesis_code.kinds import ATTESTATION, SUITE
+from ledger.formats.genesis_code.loading import Record
 from ledger.formats.genesisbench.agent_run.records import AgentRun
 from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.stored import digest_of
@@ -95,6 +96,12 @@ def case_of(run: AgentRun, inquiry: Inquiry, where: str) -> Case | None:
                 return case
     inquiry.lacks(where, f"a suite with the case {run.benchmark.case_identity_sha256}")
     return None
+
+
+def attestations_of(run: AgentRun, inquiry: Inquiry) -> list[Record]:
+    identity = run.content_identity_sha256
+    found = inquiry.library.mentioning(ATTESTATION, identity)
+    return [record for record in found if record.value.get("runIdentitySha256") == identity]
 
 
 def binding_faults(attestation: Attestation, run: AgentRun, classes: tuple[Visibility, ...]) -> Iterator[str]:

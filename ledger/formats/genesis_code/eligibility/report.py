@@ -1,6 +1,7 @@
 """An eligibility report is what its run, its protocol and the run's attestation give."""
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import msgspec
 
@@ -10,16 +11,19 @@ from ledger.core.findings import failed, some
 from ledger.formats.genesis_code.authorities import Case
 from ledger.formats.genesis_code.constants import Constants
 from ledger.formats.genesis_code.eligibility import labels, records, tracks
-from ledger.formats.genesis_code.eligibility.labels import Standing
+from ledger.formats.genesis_code.eligibility.labels import Standing, attestations_of
 from ledger.formats.genesis_code.eligibility.records import Attestation, Protocol, Report
 from ledger.formats.genesis_code.inquiry import Inquiry
-from ledger.formats.genesis_code.kinds import ATTESTATION
 from ledger.formats.genesis_code.loading import Record
 from ledger.formats.genesisbench.agent_run.records import AgentRun
 from ledger.formats.genesisbench.differences import differences, record_differences
 from ledger.formats.genesisbench.stored import digest_of, identity_of
 
 _COHORT_PREFIX = "genesisbench-cohort-v0.1/"
+_OVERCLAIM = "contamination/overclaim"
+
+_Option: TypeAlias = tuple[Standing, bool]
+"""A standing, and whether the attestation that gives it claims another."""
 
 
 class _Basis(msgspec.Struct, frozen=True):
@@ -36,13 +40,16 @@ class _Basis(msgspec.Struct, frozen=True):
 def check(record: Record, inquiry: Inquiry) -> Facts:
     report, where = record.typed(Report), record.where
     run, protocol = (inquiry.linked(record, f"{name}/identitySha256") for name in ("run", "protocol"))
-    faults = list(_inner_faults(report))
+    faults, is_derived = list(_inner_faults(report)), False
     if run and protocol and not faults:
         basis = _basis(report, run, protocol, inquiry, where)
-        derived = (_derive(report, basis, *option) for option in _standings(report, basis, inquiry, where))
+        options, is_derived = _options(report, basis, inquiry)
+        derived = (_derive(report, basis, *option) for option in options)
         faults = min((list(record_differences(report, other)) for other in derived), key=len)
+        if not is_derived:
+            inquiry.lacks(where, "the run's contamination attestation")
     inquiry.report(failed("genesis-eligibility-mismatch", where, fault) for fault in faults)
-    if not (run and protocol):
+    if not is_derived:
         return Facts(outcome="an eligibility report whose decision was not derived again")
     inquiry.stated(where, "that the run was scored again, and that it is valid: its folder is verified apart")
     decision = report.eligibility
@@ -110,34 +117,29 @@ def _case(run: AgentRun, case: Case | None, constants: Constants, where: str) ->
     )
 
 
-def _standings(
-    report: Report, basis: _Basis, inquiry: Inquiry, where: str
-) -> Iterator[tuple[Standing, bool]]:
-    """Each standing from which the report may have been made, and whether its attestation claims another."""
-    visibility, identity = basis.case.visibility_class, basis.run.content_identity_sha256
-    codes, found = report.contamination.evidence_codes, False
-    for record in inquiry.library.mentioning(ATTESTATION, identity):
+def _options(report: Report, basis: _Basis, inquiry: Inquiry) -> tuple[list[_Option], bool]:
+    """What the report may have been made from, and whether all of that is at hand."""
+    visibility, run = basis.case.visibility_class, basis.run
+    attestations = attestations_of(run, inquiry)
+    options, bare = [], labels.unattested(visibility)
+    for record in attestations:
         attestation = record.typed(Attestation)
-        if attestation.run_identity_sha256 == identity:
-            found = True
-            if not any(labels.binding_faults(attestation, basis.run, (visibility,))):
-                standing = labels.attested(attestation, record.where, epoch_active=False)
-                yield standing, attestation.claim != standing.label
-    yield labels.unattested(visibility), False
-    standing = labels.reported(codes, visibility)
-    blames_it = "contamination/overclaim" in report.eligibility.reason_codes and (
-        basis.run.benchmark.contamination == standing.label
-    )
-    if not found and (blames_it or codes != labels.unattested(visibility).codes):
-        inquiry.lacks(where, "the run's contamination attestation")
-        yield standing, blames_it
+        if not any(labels.binding_faults(attestation, run, (visibility,))):
+            standing = labels.attested(attestation, record.where, epoch_active=False)
+            options.append((standing, attestation.claim != standing.label))
+    codes = report.contamination.evidence_codes
+    implied = labels.reported(codes, visibility)
+    blamed = _OVERCLAIM in report.eligibility.reason_codes and run.benchmark.contamination == implied.label
+    if attestations or (codes == bare.codes and not (blamed and implied == bare)):
+        return [*options, (bare, False)], True
+    return [(implied, blamed)], False
 
 
 def _derive(report: Report, basis: _Basis, standing: Standing, misclaimed: bool) -> Report:
     run, protocol, source = basis.run, basis.protocol, basis.protocol.source_snapshot
     invalid, unranked = set(basis.reasons.invalid), set(basis.reasons.unranked)
     if misclaimed or run.benchmark.contamination != standing.label:
-        invalid.add("contamination/overclaim")
+        invalid.add(_OVERCLAIM)
     if standing.label == "unknown":
         unranked.add("evidence/incomplete")
     cohort = _cohort(report, basis, standing)

@@ -15,6 +15,7 @@ from ledger.formats.genesisbench.agent_run.invocation_checks import check_invoca
 from ledger.formats.genesisbench.agent_run.records import AgentRun
 from ledger.formats.genesisbench.agent_run.scoring_checks import check_scoring, read_score
 from ledger.formats.genesisbench.agent_run.setting_checks import check_setting, require_identities
+from ledger.formats.genesisbench.authorities import find_task_authorities
 from ledger.formats.genesisbench.gathering import require_sound
 from ledger.formats.genesisbench.offered import Offered
 from ledger.formats.genesisbench.run_records import RUN_FILE
@@ -39,7 +40,8 @@ def examine(subject: Subject, examination: Examination) -> None:
     score = read_score(run, files, offered)
     findings += check_scoring(run, score, files, offered)
     if not failures(findings):
-        check_standing(run, subject, examination)
+        case = find_task_authorities(run.benchmark.citation, score, offered).case
+        check_standing(run, case, subject, examination)
     if not failures(findings):
         findings += _standing_notes(run)
         examination.score = Fraction(score.quality_score_basis_points, BASIS_POINTS)
