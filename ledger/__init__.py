@@ -12,13 +12,18 @@ if TYPE_CHECKING:
     from ledger.audit.comparing import Comparison, compare
     from ledger.audit.cosigning import sign
     from ledger.audit.difference import Change, diff
+    from ledger.audit.epochs import epoch_plan
     from ledger.audit.evidence import Evidence, open
     from ledger.audit.exporting import export
     from ledger.audit.extraction import extract
+    from ledger.audit.gating import gate
     from ledger.audit.importing import import_run
     from ledger.audit.proving import prove
     from ledger.audit.releasing import release
     from ledger.audit.report import Report
+    from ledger.audit.stamping import Stamped, timestamp
+    from ledger.audit.studies.filling import StudyFolder
+    from ledger.audit.studies.lineage_keeping import Lineage
     from ledger.audit.submitting import Sent, register, submit
     from ledger.audit.verification import verify
     from ledger.bundle.packing import pack
@@ -28,16 +33,36 @@ if TYPE_CHECKING:
     from ledger.core.limits import Limits
     from ledger.core.records import Extension
     from ledger.manifests.seal import Signed
-    from ledger.manifests.signing import manifest
+    from ledger.manifests.signing import folder_identity, manifest
     from ledger.protocols.admission.decisions import Decision
     from ledger.protocols.admission.history import Ticket
-    from ledger.protocols.admission.policy import Policy, Suite, Track
+    from ledger.protocols.admission.policy import Policy, Suite
     from ledger.protocols.admission.policy_file import load_policy
-    from ledger.protocols.admission.results import Claim, Result
+    from ledger.protocols.admission.results import Attestation, Claim, Result
+    from ledger.protocols.contracts.records import Contract
+    from ledger.protocols.contracts.work import Work
+    from ledger.protocols.eligibility.tracks import Track
     from ledger.protocols.execution import Executed, execute
+    from ledger.protocols.gates.records import Gate
+    from ledger.protocols.gates.running import Gated
+    from ledger.protocols.heldout.custody import Custody
+    from ledger.protocols.heldout.quality import EpochPolicy
+    from ledger.protocols.hidden.suite import HiddenSuite
     from ledger.protocols.rescoring import ExactMatch
+    from ledger.protocols.studies.study import (
+        Arm,
+        Baseline,
+        Budget,
+        CostAdvice,
+        OfflineBenchmark,
+        Promotion,
+        RealityGate,
+        Study,
+    )
+    from ledger.protocols.validity.probing import Probed, probe_scorer
     from ledger.receipts.attempt import Attempt, Call
     from ledger.receipts.grading import Grading
+    from ledger.receipts.leases import Denied
     from ledger.receipts.plan import Cell, Plan, System, Task
     from ledger.receipts.recorded import Event, RecordedAttempt
     from ledger.receipts.run import Run
@@ -49,29 +74,46 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Arm",
     "Attempt",
+    "Attestation",
+    "Baseline",
+    "Budget",
     "Call",
     "Cell",
     "Change",
     "Claim",
     "Comparison",
     "Component",
+    "Contract",
+    "CostAdvice",
+    "Custody",
     "Decision",
+    "Denied",
+    "EpochPolicy",
     "Event",
     "Evidence",
     "ExactMatch",
     "Executed",
     "Extension",
     "Finding",
+    "Gate",
+    "Gated",
     "Grading",
+    "HiddenSuite",
     "InputError",
     "LedgerError",
     "LimitError",
     "Limits",
+    "Lineage",
+    "OfflineBenchmark",
     "Plan",
     "Policy",
     "PrivateKey",
+    "Probed",
+    "Promotion",
     "PublicKey",
+    "RealityGate",
     "RecordedAttempt",
     "Registry",
     "Report",
@@ -81,6 +123,9 @@ __all__ = [
     "Sent",
     "Signed",
     "Signer",
+    "Stamped",
+    "Study",
+    "StudyFolder",
     "Suite",
     "System",
     "Task",
@@ -88,24 +133,30 @@ __all__ = [
     "Track",
     "UsageError",
     "VerificationError",
+    "Work",
     "admission",
     "compare",
     "diff",
+    "epoch_plan",
     "execute",
     "export",
     "extract",
+    "folder_identity",
+    "gate",
     "import_run",
     "keygen",
     "load_policy",
     "manifest",
     "open",
     "pack",
+    "probe_scorer",
     "prove",
     "register",
     "release",
     "seal",
     "sign",
     "submit",
+    "timestamp",
     "verify",
     "write_report",
 ]
@@ -115,13 +166,18 @@ _HOMES = {
     "audit.comparing": ("Comparison", "compare"),
     "audit.cosigning": ("sign",),
     "audit.difference": ("Change", "diff"),
+    "audit.epochs": ("epoch_plan",),
     "audit.evidence": ("Evidence", "open"),
     "audit.exporting": ("export",),
     "audit.extraction": ("extract",),
+    "audit.gating": ("gate",),
     "audit.importing": ("import_run",),
     "audit.proving": ("prove",),
     "audit.releasing": ("release",),
     "audit.report": ("Report",),
+    "audit.stamping": ("Stamped", "timestamp"),
+    "audit.studies.filling": ("StudyFolder",),
+    "audit.studies.lineage_keeping": ("Lineage",),
     "audit.submitting": ("Sent", "register", "submit"),
     "audit.verification": ("verify",),
     "bundle.packing": ("pack",),
@@ -131,16 +187,36 @@ _HOMES = {
     "core.limits": ("Limits",),
     "core.records": ("Extension",),
     "manifests.seal": ("Signed",),
-    "manifests.signing": ("manifest",),
+    "manifests.signing": ("folder_identity", "manifest"),
     "protocols.admission.decisions": ("Decision",),
     "protocols.admission.history": ("Ticket",),
-    "protocols.admission.policy": ("Policy", "Suite", "Track"),
+    "protocols.admission.policy": ("Policy", "Suite"),
     "protocols.admission.policy_file": ("load_policy",),
-    "protocols.admission.results": ("Claim", "Result"),
+    "protocols.admission.results": ("Attestation", "Claim", "Result"),
+    "protocols.contracts.records": ("Contract",),
+    "protocols.contracts.work": ("Work",),
+    "protocols.eligibility.tracks": ("Track",),
     "protocols.execution": ("Executed", "execute"),
+    "protocols.gates.records": ("Gate",),
+    "protocols.gates.running": ("Gated",),
+    "protocols.heldout.custody": ("Custody",),
+    "protocols.heldout.quality": ("EpochPolicy",),
+    "protocols.hidden.suite": ("HiddenSuite",),
     "protocols.rescoring": ("ExactMatch",),
+    "protocols.studies.study": (
+        "Arm",
+        "Baseline",
+        "Budget",
+        "CostAdvice",
+        "OfflineBenchmark",
+        "Promotion",
+        "RealityGate",
+        "Study",
+    ),
+    "protocols.validity.probing": ("Probed", "probe_scorer"),
     "receipts.attempt": ("Attempt", "Call"),
     "receipts.grading": ("Grading",),
+    "receipts.leases": ("Denied",),
     "receipts.plan": ("Cell", "Plan", "System", "Task"),
     "receipts.recorded": ("Event", "RecordedAttempt"),
     "receipts.run": ("Run",),

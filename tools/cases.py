@@ -4,7 +4,7 @@ import base64
 import gzip
 import zlib
 
-from tools.forge import RUN_ID, Draft, b64, block, key_id, seed, sha
+from tools.forge import RUN_ID, Draft, b64, block, canonical, key_id, seed, sha
 
 CASES = {}
 GRADING, REGRADE = "grading-" + "2" * 32, "grading-" + "3" * 32
@@ -437,6 +437,53 @@ case(
     lambda d: d.release["files"].append(unknown_file),
     "release-mismatch",
 )
+
+
+def leased():
+    """The run, with its tool under a lease of one use. A second use is denied."""
+    draft, state = run(), sha(b"ledger.leases/1\0")
+    draft.plan["leased"] = ["bash"]
+    asked = {"subject": "agent@1", "operation": "bash", "scope": sha(b'"/work"')}
+    terms = {"kind": "ledger.lease/1", "max_uses": 1, **asked}
+    issue = {"transition": "issue", "step": 1, "lease": sha(canonical(terms)), "terms": terms}
+    use, entries = {"transition": "consume", "step": 2, "lease": issue["lease"], **asked}, []
+    for label, request, left in [("issue", issue, 1), ("use", use, 0), ("again", dict(use), None)]:
+        after = state if left is None else sha(b"ledger.leases/1\0" + state.encode() + canonical(request))
+        reason = "use-budget-exhausted" if left is None else "lease-valid"
+        ruling = {"reason": reason, "remaining": left or 0, "prior": state, "next": after}
+        entries.append(e("lease", label, attempt=None if left else "a", request=request, ruling=ruling))
+        state = after
+    draft.insert("model", *entries)
+    draft.entry("call")["permit"] = "use"
+    return draft
+
+
+def inside(label, part, **fields):
+    return lambda draft: draft.entry(label)[part].update(fields)
+
+
+def attached(name, data=b"not a timestamp"):
+    return at("members", lambda members: members | {f"attachments/{name}.tsr": data})
+
+
+case("lease-used-once", leased, lambda draft: None, says="lease-denied")
+case("call-without-permit", leased, edit("call", permit=None), says="call-unpermitted")
+case("lease-overspent", leased, inside("again", "ruling", reason="lease-valid"), "lease-ruling")
+case("lease-state-skipped", leased, inside("use", "ruling", prior=OTHER), "lease-ruling")
+case("lease-other-scope", leased, inside("use", "request", scope=OTHER), "lease-ruling")
+case("lease-step-backwards", leased, inside("again", "request", step=1), "lease-step-backwards")
+case("lease-misnamed", leased, inside("issue", "request", lease=OTHER), "lease-invalid")
+case("lease-used-outside-attempt", leased, edit("again", attempt=None), "lease-invalid")
+case("permit-denied", leased, edit("call", permit="again"), "permit-invalid")
+case("permit-of-other-tool", leased, edit("call", tool="python"), "permit-invalid")
+spent = e("tool-call", attempt="a", tool="bash", permit="use")
+case("permit-spent-twice", leased, insert("call", spent), "permit-invalid")
+case("verdict-of-absent-artifact", run, edit("verdict", artifact="other.diff"), "verdict-invalid")
+case("timestamp-without-root", run, attached(sha(b"not a timestamp")[7:]), says="timestamp-unchecked")
+case("timestamp-misnamed", run, attached(OTHER[7:]), "file-changed")
+case("attachment-unknown", run, attached("notes"), "file-extra")
+case("epoch-not-offered", run, planned(epoch=OTHER), says="epoch-unchecked")
+case("contract-not-begun", run, planned(contract=OTHER), "contract-other")
 
 
 def expectations():

@@ -11,6 +11,7 @@ import json
 import struct
 import zlib
 
+import msgspec
 from canonicaljson import encode_canonical_json as canonical
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
@@ -175,7 +176,7 @@ def _resolve(entry, known):
         entry.setdefault("plan", known["plan"])
     if entry["kind"] in ("attempt-end/1", "grade/1") and "digest" not in entry:
         entry["digest"] = sha(b"ledger.attempt/1\0" + b"".join(known[entry["attempt"]]["leaves"]))
-    for field in ("attempt", "call", "parent"):
+    for field in ("attempt", "call", "parent", "permit"):
         if isinstance(entry.get(field), str):
             entry[field] = known[entry[field]]["seq"]
     if entry.get("supersedes") and entry["supersedes"] in known:
@@ -205,7 +206,7 @@ def _receipt(members, plan_digest):
         logs = [replay.replay(tree, member, name, plan) for name, member in replay.logs_in(tree).items()]
         return json.loads(encode(receipt.receipt_of(outcome.combine(plan, (log.state for log in logs)))))
     except LedgerError:
-        totals = dict.fromkeys(receipt.Totals.__struct_fields__[:14], 0)
+        totals = {field.name: 0 for field in msgspec.structs.fields(receipt.Totals) if field.required}
         return {
             "kind": "ledger.receipt/1",
             "plan": plan_digest,

@@ -19,13 +19,14 @@ from ledger.protocols.admission import history
 from ledger.protocols.admission.policy import Policy
 from ledger.protocols.admission.requests import Registration, Submission, sign_request
 from ledger.protocols.admission.results import Result
-from ledger.protocols.execution import Invocation
+from ledger.protocols.commands import Invocation
+from ledger.protocols.contracts.records import Step
 from ledger.protocols.surroundings import Snapshot
 from ledger.receipts.entries import AnyEntry, kind_of
 from ledger.receipts.plan import Plan
 from ledger.receipts.proof import Proof
 from ledger.receipts.receipt import Receipt
-from tools import cases, forge
+from tools import cases, forge, protocols
 
 ENTRIES = {f"receipts/entry.{kind_of(kind)}": kind for kind in get_args(AnyEntry)}
 TYPES = {
@@ -51,6 +52,9 @@ TYPES = {
     "manifests/registry.admission": history.Admitted,
     "manifests/registry.refusal": history.Refused,
     "manifests/registry.withdrawal": history.Withdrawn,
+    "manifests/registry.compromise": history.Compromised,
+    **{name: type(record) for name, record in protocols.EXAMPLES.items()},
+    "receipts/work-step": Step,
 }
 
 
@@ -69,7 +73,7 @@ def _without_noise(value):
 
 
 def examples():
-    draft = cases.run()
+    draft = cases.leased()
     draft.insert(
         "patch",
         cases.e("event", attempt="a", name="plan-updated", text="Run the tests next."),
@@ -104,6 +108,7 @@ def examples():
         },
         "manifests/release": _payload(cases.release().members()["release.json"]),
         "manifests/proof": _proof(draft),
+        **{name: json.loads(encode(record)) for name, record in protocols.EXAMPLES.items()},
         **{f"manifests/{name}": json.loads(encode(record)) for name, record in _of_a_registry(draft).items()},
     }
 
@@ -121,7 +126,7 @@ def _proof(draft):
 
 def _of_a_registry(draft):
     """Deflate's bytes vary between libraries, so the digest and size of the bundle's file are stand-ins."""
-    suite = ledger.Suite(tasks=["a", "b"], max_attempts=2)
+    suite = ledger.Suite(tasks=["a", "b"], max_attempts=2, leased=["bash"])
     keys = {"operators": (forge.key_id("operator"),), "submitters": {"team": (forge.key_id("signer"),)}}
     policy = Policy(name="example.org/board", suites={"kit": suite}, **keys)
     time, nonce, data = "2026-01-01T00:00:00Z", "0" * 32, draft.bundle()
@@ -167,7 +172,8 @@ def _of_a_registry(draft):
             time=time, submission=submission, submitter="team", result=kept, run_ids=result.run_ids
         ),
         "registry.refusal": history.Refused(time=time, submission=submission, **refused),
-        "registry.withdrawal": history.Withdrawn(time=time, result=kept, reason="the tasks had leaked"),
+        "registry.withdrawal": history.Withdrawn(time=time, result=kept, reason="it was sent by mistake"),
+        "registry.compromise": history.Compromised(time=time, epoch=cases.OTHER, reason="it had leaked"),
     }
 
 

@@ -11,11 +11,13 @@ from ledger.core import records
 from ledger.core.digests import digest_chunks, identity, require_identity
 from ledger.core.durable import StrPath
 from ledger.core.errors import InputError, LimitError, VerificationError, describe_os_error, rejected
+from ledger.core.facts import Facts
 from ledger.core.findings import Finding, failed, some
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.formats.native import BUNDLE
 from ledger.manifests.tree import file_chunks
 from ledger.protocols.admission import standing
+from ledger.protocols.admission.exposure import derive_label
 from ledger.protocols.admission.history import MAX_RUN_IDS, Ticket
 from ledger.protocols.admission.policy import Check, Policy, Suite
 from ledger.protocols.admission.requests import Request, Submission, open_request, submitter_of
@@ -86,17 +88,25 @@ def derive(
         name = suite_of(plan, policy, submission.claim.suite)
         suite = None if name is None else policy.suites[name]
         claim = standing.completed_claim(submission.claim, plan, policy, name)
-        if faults := list(
-            _unmet({*policy.required_checks, *(suite.required_checks if suite else ())}, evidence, submission)
-        ):
+        unchecked = _unchecked(evidence, suite)
+        required = {*policy.required_checks, *(suite.required_checks if suite else ())}
+        if faults := list(_unmet(required, report.facts, unchecked, submission)):
             raise VerificationError(*faults)
         rescored, disagreements = _rescore(suite, evidence, rescorers, stated)
-    cohort = standing.cohort_for(plan, claim, suite)
-    unchecked = [finding for finding in report.findings if finding.status == "not-checked"]
+    labelled = derive_label(
+        claim,
+        suite.held_out if suite else None,
+        exposed=bool(suite and suite.exposed),
+        pinned=standing.is_claim_pinned(claim, plan.system),
+        time_roots=policy.time_roots,
+    )
+    cohort = standing.cohort_for(plan, claim, suite, labelled.label)
     unmeasured = any(finding.code == "limit-unmeasured" for finding in unchecked)
     track = policy.tracks[claim.track or ""]
     rank, reasons = standing.standing_of(
-        standing.Entrant(run.outcome, run.receipt, claim, cohort, track, unmeasured, rescored)
+        standing.Entrant(
+            run.outcome, run.receipt, claim, cohort, track, labelled.faults, unmeasured, rescored
+        )
     )
     result = Result(
         policy=policy.digest,
@@ -110,6 +120,7 @@ def derive(
         ticket=submission.ticket,
         claim=claim,
         cohort=cohort,
+        exposure=labelled.exposure,
         standing=rank,
         reasons=reasons,
         score=run.receipt.score,
@@ -172,9 +183,16 @@ def _opened(bundle: Path, submission: Submission, policy: Policy) -> Evidence:
     return evidence
 
 
-def _unmet(required: set[Check], evidence: Evidence, submission: Submission) -> Iterator[Finding]:
-    facts = evidence.report.facts
-    unchecked = sorted({f.code for f in evidence.report.findings if f.status == "not-checked"})
+def _unchecked(evidence: Evidence, suite: Suite | None) -> list[Finding]:
+    """No result rests on a bundle's timestamps, and a suite's own epoch has settled what the tasks are."""
+    settled = {"timestamp-unchecked", *(["epoch-unchecked"] if suite and suite.held_out else [])}
+    return [f for f in evidence.report.findings if f.status == "not-checked" and f.code not in settled]
+
+
+def _unmet(
+    required: set[Check], facts: Facts, open_points: list[Finding], submission: Submission
+) -> Iterator[Finding]:
+    unchecked = sorted({finding.code for finding in open_points})
     shortfalls = {
         "ticket": submission.ticket is None and "the plan was not registered before the run",
         "predeclared": not facts["predeclared"] and "the plan was reconstructed after the run",

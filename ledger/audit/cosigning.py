@@ -1,6 +1,6 @@
 """`sign`: one more signature on evidence that is already sealed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ledger.audit import evidence as opening
@@ -12,7 +12,7 @@ from ledger.core.keys import PublicKeyLike
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.manifests import layout
 from ledger.manifests.seal import FolderManifest, Keys, Signed, as_signers
-from ledger.manifests.tree import Progress
+from ledger.manifests.tree import Progress, Tree
 
 
 def sign(
@@ -49,13 +49,17 @@ def sign(
         name = layout.SEAL if contents.release_envelope is None else layout.RELEASE
         envelope = dsse.cosign(contents.release_envelope or contents.envelope, signers)
         if not source.is_dir():
-            tree = contents.tree
-            parts = [Part(m.name, m.size, tree.chunks(m)) for m in tree.members() if m.name != name]
-            parts.append(Part.of(name, records.encode(envelope)))
-            write_bundle(source.resolve() if output is None else output, parts, replace=output is None)
+            rewrite_bundle(contents.tree, {name: records.encode(envelope)}, source, output)
         elif contents.inventory is not None and not contents.prefix:
             manifest = FolderManifest(contents.inventory, envelope)
             write_file(source / layout.MANIFEST, records.encode(manifest), replace=True)
         else:
             write_file(source / name, records.encode(envelope), replace=True)
     return Signed.of(output or path, envelope)
+
+
+def rewrite_bundle(tree: Tree, members: Mapping[str, bytes], source: Path, output: StrPath | None) -> None:
+    """Write the bundle with these members added or replaced: to `output`, or over itself in one step."""
+    parts = [Part(m.name, m.size, tree.chunks(m)) for m in tree.members() if m.name not in members]
+    parts += [Part.of(name, data) for name, data in members.items()]
+    write_bundle(source.resolve() if output is None else output, parts, replace=output is None)

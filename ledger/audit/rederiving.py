@@ -9,7 +9,7 @@ import msgspec
 
 from ledger.audit.admission import Rescorers, derive
 from ledger.core import records, threads
-from ledger.core.errors import VerificationError
+from ledger.core.errors import UsageError, VerificationError
 from ledger.core.findings import Finding, failed, not_checked
 from ledger.manifests.folder import FolderTree
 from ledger.protocols.admission import layout
@@ -37,6 +37,8 @@ class Rederiver:
         where = f"entry {job.position}"
         try:
             return list(self._check(job, where))
+        except UsageError as error:
+            return [failed("admission-unfounded", where, f"its policy cannot be applied: {error.message}")]
         except VerificationError as error:
             causes = "; ".join(f"{f.code} at {f.where}: {f.message}" for f in error.findings[:3])
             return [failed("admission-unfounded", where, f"it should have been refused: {causes}")]

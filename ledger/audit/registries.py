@@ -25,6 +25,7 @@ from ledger.protocols.admission import journal, layout
 
 FORMAT = "ledger-registry"
 _DOMAIN = b"ledger.registry/1\0"  # So that a checkpoint by itself cannot meet the pin of a whole registry.
+_STATED = "system names, attestations, scaffolds, hardware and claimed costs are the submitters' word"
 _UNSEEN = "reruns under one ticket, runs kept off the record and refusals without a ticket cannot be seen"
 
 
@@ -76,6 +77,7 @@ def audit(root: Path, subject: Subject, found: Examination, without: Collection[
     if checkpoint.origin != walk.policy.name or not operators:
         raise rejected("checkpoint-unsigned", layout.CHECKPOINT, "no operator of this registry signed it")
     found.digest = identity(_DOMAIN + checkpoint.text)
+    found.stampable = {"checkpoint": checkpoint.text}
     found.signers, found.predecessors = operators, tuple(walk.operators)
     found.findings += _check_since(subject.since, checkpoint, entries)
     found.log_origin = checkpoint.origin
@@ -170,6 +172,14 @@ def _remarks(subject: Subject, walk: Walk) -> Iterator[Finding]:
             f"the grounds of {counted(refusals, 'refusal')} are the operator's word: the bundles are not kept"
         )
         yield note("refusal-stated", "history", cause)
+    for epoch, entry in walk.compromises.items():
+        count = sum(admission.result.cohort.epoch == epoch for admission in walk.admissions.values())
+        cause = (
+            f"{counted(count, 'result')} listed as declared-contaminated, and not rescored: {entry.reason}"
+        )
+        yield note("epoch-compromised", epoch, cause)
+    if walk.admissions:
+        yield note("claims-stated", "results", _STATED)
     yield note("registry-partial", "history", _UNSEEN)
 
 

@@ -13,6 +13,7 @@ from ledger.core.keys import PublicKey
 from ledger.protocols.admission import layout
 from ledger.protocols.admission.history import (
     Admitted,
+    Compromised,
     History,
     PolicyEntry,
     Refused,
@@ -57,6 +58,8 @@ class Walk:
         self.policies: list[Policy] = []
         self.operators: dict[PublicKey, None] = {}
         """Those who signed a change of policy, and with it all the history before."""
+        self.compromises: dict[str, Compromised] = {}
+        """By epoch."""
         self.files: set[str] = set()
         self.jobs: list[Job] = []
         self._read, self._history = read, History({})
@@ -73,9 +76,14 @@ class Walk:
                 self._admission(entry, position, ticket)
             elif isinstance(entry, Refused):
                 self._refusal(entry, where)
+            elif isinstance(entry, Compromised):
+                self.compromises[entry.epoch] = entry
             else:
                 self.admissions[entry.result].withdrawal = entry
             frontier.extend([merkle.leaf_hash(data)])
+
+    def compromise_of(self, result: Result) -> Compromised | None:
+        return self.compromises.get(result.cohort.epoch or "")
 
     def _object(self, digest: str) -> bytes:
         self.files.add(layout.object_path(digest))

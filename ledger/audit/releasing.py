@@ -105,6 +105,7 @@ def release(
         parts = [
             Part.of(layout.SEAL, records.encode(seal)),
             Part.of(layout.RELEASE, records.encode(envelope)),
+            *(Part.of(name, token) for name, token in contents.tokens.items()),
         ]
         _write(scratch / "release", output, [*parts, *_kept(contents, edits), *edits.copies()], limits)
         notes = [*_warnings(contents, evidence.report, record, edits, selection)]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, cast
 
 import msgspec
 
+from ledger.audit import statements
 from ledger.audit.expectations import PART_OF, Expectations
 from ledger.audit.report import Report, Verdict
 from ledger.audit.trust import TrustLike, WitnessLike, trusted_keys, witnesses_from
@@ -133,14 +134,30 @@ def examine(subject: Subject, how: Callable[[Subject, Examination], object] | No
     """Run the checks of the subject's format, or `how` in their place."""
     examination = Examination("unknown")
     try:
-        reader, examination.format = _recognise(subject)
+        reader, examination.format = reader_of(subject)
         (how or reader.examine)(subject, examination)
         examination.findings += _unheeded(subject, examination)
+        if (subject.time_roots or examination.tokens) and not failures(examination.findings):
+            from ledger.audit.timing import check_timestamps
+
+            examination.findings += check_timestamps(subject, examination)
     except VerificationError as error:
         examination.findings += error.findings
     except OSError as error:
         raise InputError(f"cannot read {describe_os_error(error)}") from None
     return examination
+
+
+def require_passed(
+    subject: Subject,
+    how: Callable[[Subject, Examination], object] | None = None,
+    trust: "TrustLike | Iterable[TrustLike]" = (),
+) -> Examination:
+    """Like `examine`, but a fault, or a signer outside `trust` if that has a key, is raised."""
+    found = examine(subject, how)
+    if faults := failures(judge("", found, expectations_from(trust), strict=False).findings):
+        raise VerificationError(*faults)
+    return found
 
 
 def _unheeded(subject: Subject, found: Examination) -> Iterator[Finding]:
@@ -201,11 +218,12 @@ def _readers(subject: Subject) -> Iterator[Reader]:
     of_registries = (cast(Reader, import_module(name)) for name in _OF_REGISTRIES)
     if any((subject.path / tiles).is_dir() for tiles in ("tile/entries", "registry/tile/entries")):
         yield from of_registries
+    yield cast(Reader, statements)
     yield from readers()
     yield from of_registries
 
 
-def _recognise(subject: Subject) -> tuple[Reader, str]:
+def reader_of(subject: Subject) -> tuple[Reader, str]:
     if not subject.is_folder and not stat.S_ISREG(subject.path.stat().st_mode):
         raise InputError(f"{subject.path} is not a regular file or a folder", "save it to a file first")
     for reader in _readers(subject):

@@ -48,6 +48,10 @@ class BundleTree(Tree):
             self._read_next_header()
         return self._members.values()
 
+    def members_under(self, folder: str) -> list[Member]:
+        self.find(folder + "\U0010ffff")  # So that no more of the stream is inflated than they need.
+        return [member for name, member in self._members.items() if name.startswith(folder)]
+
     def chunks(self, member: Member) -> Iterator[memoryview]:
         yield from self._blocks.chunks(member.mark, member.size)
 

@@ -9,6 +9,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR")
     options.add_key(parser)
     options.add_folder_options(parser)
+    parser.add_argument("--strict", action="store_true", help="also sign modes, and forbid writable folders")
     parser.add_argument("--replace", action="store_true", help="replace an earlier manifest")
     options.add_limits(parser)
 
@@ -22,6 +23,7 @@ def run(arguments: Namespace) -> int:
             digest=arguments.digest,
             ignore=arguments.ignore,
             follow_links=arguments.follow_links,
+            strict=arguments.strict,
             replace=arguments.replace,
             limits=options.limits(arguments),
             progress=progress,

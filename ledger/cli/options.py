@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TextIO, TypedDict
 
 from ledger.audit.trust import trusted_keys, witness_keys
 from ledger.cli.rescorers import add_rescorers, rescorers
-from ledger.core.errors import InputError
+from ledger.core.errors import InputError, UsageError
 from ledger.core.keys import PassphraseNeeded, PrivateKey, PublicKey
 from ledger.core.limits import Limits
 from ledger.manifests.seal import Signed
@@ -15,6 +15,7 @@ from ledger.manifests.seal import Signed
 if TYPE_CHECKING:
     from ledger.core.notes import VerifierKey
     from ledger.protocols.rescoring import Rescorer
+    from ledger.receipts.plan import Plan
 
 PASSPHRASE_VARIABLE = "LEDGER_PASSPHRASE"
 
@@ -183,6 +184,25 @@ def print_signed(verb: str, signed: Signed, arguments: Namespace, stream: TextIO
 
     print(json_line(signed) if arguments.json else signed_text(verb, signed), file=stream)
     return 0
+
+
+def save_plan(plan: "Plan", arguments: Namespace) -> int:
+    from ledger.render.terminal import plain
+
+    plan.save(arguments.output)
+    print(f"wrote {plain(arguments.output)}\n  identity  {plan.digest}")
+    return 0
+
+
+def pairs(given: list[str], form: str) -> dict[str, list[str]]:
+    """The values of a repeated option that has the `form` NAME=VALUE, by name."""
+    found: dict[str, list[str]] = {}
+    for text in given:
+        name, _, value = text.partition("=")
+        if not name or not value:
+            raise UsageError(f"{text!r} is not {form}")
+        found.setdefault(name, []).append(value)
+    return found
 
 
 def use_colour() -> bool:

@@ -1,11 +1,13 @@
 """`ledger registry ACTION REGISTRY ...`"""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import ledger
 from ledger.cli import FAILED, PASSED, options, registry_policy
+from ledger.cli.actions import actions_on
+from ledger.cli.actions import run as run
 from ledger.cli.rescorers import add_rescorers, rescorers
 from ledger.cli.scan_options import add_scan, named_secrets
 from ledger.log.checkpoints import verifier_key
@@ -16,13 +18,7 @@ from ledger.render.text import finding_lines
 
 
 def configure(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
-
-    def action(name: str, act: Callable[[Namespace], int], summary: str) -> ArgumentParser:
-        added = actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        added.add_argument("registry", metavar="REGISTRY")
-        added.set_defaults(act=act)
-        return added
+    action = actions_on(parser, "registry")
 
     init = action("init", _init, "start a registry in a new folder")
     options.add_key(init)
@@ -50,11 +46,6 @@ def configure(parser: ArgumentParser) -> None:
     _add_publish(action("publish", _publish, "audit, scan for secrets, and write a static site; no key"))
 
     registry_policy.configure(action)
-
-
-def run(arguments: Namespace) -> int:
-    status: int = arguments.act(arguments)
-    return status
 
 
 def _add_intake(parser: ArgumentParser) -> None:
@@ -89,16 +80,10 @@ def _publish(arguments: Namespace) -> int:
 
 
 def _init(arguments: Namespace) -> int:
-    submitters: dict[str, list[str]] = {}
-    for given in arguments.submitter:
-        name, _, key = given.partition("=")
-        if not name or not key:
-            raise ledger.UsageError(f"{given!r} is not NAME=PUB")
-        submitters.setdefault(name, []).append(key)
     registry = ledger.Registry.create(
         arguments.registry,
         key=options.signers(arguments),
-        submitters=submitters,
+        submitters=options.pairs(arguments.submitter, "NAME=PUB"),
         policy=arguments.policy and ledger.load_policy(arguments.policy),
         name=arguments.name,
     )

@@ -1,19 +1,19 @@
 """The actions of `ledger registry` that show or change its policy."""
 
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from argparse import Namespace
 from typing import get_args
 
 from msgspec.structs import replace
 
 import ledger
 from ledger.cli import PASSED, options
+from ledger.cli.actions import AddAction
 from ledger.protocols.admission.policy import Check
 from ledger.protocols.admission.policy_file import policy_text
 from ledger.protocols.admission.results import RankBy
 from ledger.render.terminal import plain
 
-_SUITE_FIELDS = ("rescorer", "primary_condition", "profile", "epoch", "context_mode", "tool_mode")
+_SUITE_FIELDS = ("rescorer", "primary_condition", "profile", "context_mode", "tool_mode")
 _KEY_ACTIONS = {
     "add-key": ("add a submitter's or an operator's key", ["add"]),
     "revoke-key": ("revoke a key; what it has done stands", ["revoke"]),
@@ -21,7 +21,7 @@ _KEY_ACTIONS = {
 }
 
 
-def configure(action: Callable[[str, Callable[[Namespace], int], str], ArgumentParser]) -> None:
+def configure(action: AddAction) -> None:
     action("policy", _show, "print the policy in force, as TOML")
 
     change = action("set-policy", _set, "put another policy in force")
@@ -35,9 +35,15 @@ def configure(action: Callable[[str, Callable[[Namespace], int], str], ArgumentP
     suite.add_argument(
         "--require", action="append", default=[], choices=get_args(Check), help="a required check"
     )
+    suite.add_argument("--exposed", action="store_true", help="its answers are public")
     for field in _SUITE_FIELDS:
         suite.add_argument(f"--{field.replace('_', '-')}", metavar="NAME")
     options.add_key(suite, json=False)
+
+    epochs = action("follow-epochs", _follow, "take in the times, ends and compromises of suites' epochs")
+    epochs.add_argument("epochs", metavar="EPOCHS", help="the benchmark's public folder")
+    epochs.add_argument("--trust", action="append", required=True, metavar="PUB", help="its owner's key")
+    options.add_key(epochs, json=False)
 
     for name, (summary, roles) in _KEY_ACTIONS.items():
         keys = action(name, _change_keys, summary)
@@ -65,10 +71,16 @@ def _add_suite(arguments: Namespace) -> int:
     suite = replace(
         ledger.Suite.from_plan(plan),
         rank_by=arguments.rank_by,
+        exposed=arguments.exposed,
         required_checks=arguments.require,
         **{field: getattr(arguments, field) for field in _SUITE_FIELDS},
     )
     return _changed(registry.add_suite(arguments.name or plan.name, suite, key=options.signers(arguments)))
+
+
+def _follow(arguments: Namespace) -> int:
+    registry, keys = ledger.Registry(arguments.registry), options.signers(arguments)
+    return _changed(registry.follow_epochs(arguments.epochs, key=keys, trust=arguments.trust))
 
 
 def _change_keys(arguments: Namespace) -> int:

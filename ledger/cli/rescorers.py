@@ -24,10 +24,10 @@ def add_rescorers(parser: ArgumentParser) -> None:
 
 
 def rescorers(arguments: Namespace) -> "dict[str, Rescorer]":
-    return dict(map(_load, arguments.rescorer))
+    return dict(map(load_rescorer, arguments.rescorer))
 
 
-def _load(given: str) -> "tuple[str, Rescorer]":
+def load_rescorer(given: str) -> "tuple[str, Rescorer]":
     from ledger.protocols.rescoring import ExactMatch
 
     name, _, source = given.partition("=")

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 import ledger
 from ledger.cli import PASSED, options
-from ledger.render.listing import contents_lines, transcript_lines
+from ledger.render.listing import contents_lines, lease_lines, transcript_lines
 from ledger.render.terminal import ProgressBar
 from ledger.render.text import report_text
 
@@ -11,6 +11,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH", help="a bundle, a run folder or a signed folder")
     parser.add_argument("--task", help="print the transcripts of this task")
     parser.add_argument("--trial", type=int, help="print the transcripts of this trial")
+    parser.add_argument("--leases", action="store_true", help="list the leases, and how far each was used")
     options.add_origin(parser)
     options.add_follow_links(parser)
     options.add_limits(parser)
@@ -29,7 +30,7 @@ def run(arguments: Namespace) -> int:
             progress=progress,
         )
     with evidence:
-        lines = contents_lines(evidence)
+        lines = lease_lines(evidence) if arguments.leases else contents_lines(evidence)
         if arguments.task is not None or arguments.trial is not None:
             chosen = [
                 attempt

@@ -3,7 +3,9 @@ from typing import get_args
 
 import ledger
 from ledger.cli import PASSED, options
-from ledger.protocols.admission.results import Contamination
+from ledger.core.settings import load_record
+from ledger.protocols.admission.results import Adaptation, Inference
+from ledger.protocols.eligibility.contamination import Contamination
 from ledger.render.machines import json_line
 from ledger.render.terminal import plain
 
@@ -14,6 +16,7 @@ _CLAIMS = {
     "suite": "default: the one that has the run's tasks",
     "track": "needed where the registry has several",
     "scaffold": "what ran the model, where that divides cohorts",
+    "adaptation_manifest": "the digest of what a declared-public adaptation was trained on",
     "hardware_class": "one of those that the track has",
     "hardware": "in your own words",
     "cost": "what the run cost",
@@ -26,14 +29,23 @@ def configure(parser: ArgumentParser) -> None:
     add_request_options(parser)
     for name, help_text in _CLAIMS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", help=help_text)
-    parser.add_argument("--contamination", choices=get_args(Contamination), default="unknown")
+    parser.add_argument("--contamination", choices=get_args(Contamination), help="default: as derived")
+    parser.add_argument("--attestation", metavar="TOML", help="on the model's training and release")
+    parser.add_argument("--adaptation", choices=get_args(Adaptation), default="unknown")
+    parser.add_argument("--inference", choices=get_args(Inference))
+    parser.add_argument("--resident-bytes", type=int, metavar="N", help="the model's measured peak memory")
     parser.add_argument("--no-bundle", action="store_true", help="leave the bundle out, to travel apart")
     options.add_limits(parser)
 
 
 def run(arguments: Namespace) -> int:
     claim = ledger.Claim(
-        contamination=arguments.contamination, **{name: getattr(arguments, name) for name in _CLAIMS}
+        attestation=arguments.attestation
+        and load_record(arguments.attestation, ledger.Attestation, "an attestation"),
+        **{
+            name: getattr(arguments, name)
+            for name in (*_CLAIMS, "contamination", "adaptation", "inference", "resident_bytes")
+        },
     )
     sent = ledger.submit(
         arguments.bundle,

@@ -1,9 +1,15 @@
 """The time, for records that state when they were made. Verification never asks for it."""
 
 import datetime
+from typing import Annotated
+
+from msgspec import Meta
 
 from ledger.core.errors import UsageError
+from ledger.core.records import END
 
+UTC_PATTERN = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z" + END
+UtcTime = Annotated[str, Meta(pattern=UTC_PATTERN)]
 Moment = datetime.date | str
 """A date, a time, or the ISO text of either. Without a zone, it is in UTC."""
 

@@ -6,7 +6,8 @@ from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, SupportsFloat, TypeAlias
 
-from msgspec import Meta
+from msgspec import Meta, Struct
+from msgspec.structs import force_setattr
 
 from ledger.core.errors import UsageError
 from ledger.core.records import END
@@ -14,9 +15,9 @@ from ledger.core.records import END
 PLACES = 12
 MAX_LENGTH = 400  # Room for any double in plain notation.
 
-DecimalText = Annotated[
-    str, Meta(pattern=r"^(?!-0$)-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?" + END, max_length=MAX_LENGTH)
-]
+PATTERN = r"^(?!-0$)-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?" + END
+
+DecimalText = Annotated[str, Meta(pattern=PATTERN, max_length=MAX_LENGTH)]
 Number: TypeAlias = str | SupportsFloat
 """What a caller may give for a measurement."""
 
@@ -55,6 +56,13 @@ def _as_decimal(value: Number) -> Decimal:
     if not isinstance(value, SupportsFloat):
         raise TypeError
     return Decimal(repr(float(value)))
+
+
+def hold_as_decimals(record: Struct, *fields: str) -> None:
+    """Replace the numbers that a caller gave for these fields of a new record by their decimal strings."""
+    for field in fields:
+        if (value := getattr(record, field)) is not None:
+            force_setattr(record, field, to_decimal(value, field))
 
 
 def exact(value: Number) -> Fraction:

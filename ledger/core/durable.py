@@ -40,6 +40,14 @@ def sync_path(path: Path) -> None:
         os.close(descriptor)
 
 
+def make_folder(path: Path, mode: int = 0o777) -> None:
+    """Make a folder and any that it lies in, so that their names survive a power loss."""
+    if not path.absolute().parent.is_dir():
+        make_folder(path.absolute().parent, mode)
+    path.mkdir(mode, exist_ok=True)
+    sync_path(path.absolute().parent)
+
+
 def temporary_in(folder: Path) -> Path:
     return folder / (TEMPORARY_PREFIX + os.urandom(8).hex())
 

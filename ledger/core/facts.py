@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, TypedDict
 
-ScoreBasis = Literal["stated-verdicts", "source-results", "originals", "exit-status", "recomputed"]
+ScoreBasis = Literal["stated-verdicts", "source-results", "originals", "exit-status", "gate", "recomputed"]
 
 
 class Facts(TypedDict, total=False):
@@ -43,6 +43,8 @@ class Facts(TypedDict, total=False):
     model_calls: int
     tool_calls: int
     paired_calls: int
+    unpermitted_calls: int | None
+    """Calls of a tool that the plan put under lease, made without a permit."""
     artifacts: int
     scope_complete: bool
     replay_complete: bool
@@ -61,6 +63,10 @@ class Facts(TypedDict, total=False):
     """Of a proof: the identity of the bundle that it shows a part of."""
     withheld: int
     redacted: int
+
+    epoch: str
+    timestamps: dict[str, str]
+    """What existed by when, according to an authority that the caller trusts."""
 
     outcome: str
     details: dict[str, Any]

@@ -7,6 +7,7 @@ import msgspec
 from ledger.core.errors import LimitError, UsageError
 
 MIB = 1 << 20
+MAX_TOKEN_BYTES = 1 << 16
 
 
 class Limits(msgspec.Struct, frozen=True, kw_only=True):

@@ -6,7 +6,10 @@ from typing import cast
 
 from ledger.formats.contract import Reader
 
-_BUILT_IN = ("native", "genesisbench", "tlog", "genesis_analysis", "in_toto", "harnesses")
+_BUILT_IN = (
+    *("native", "genesisbench", "tlog", "genesis_analysis", "in_toto", "harnesses"),
+    *("genesis_code", "agy", "protocol_packs", "crucible", "robotics"),
+)
 
 
 def readers() -> Iterator[Reader]:

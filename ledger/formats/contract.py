@@ -123,6 +123,8 @@ class Examination(msgspec.Struct):
     checked_modes: bool = False
     stampable: dict[str, bytes] = {}
     """What a timestamp may cover, by a name for people. The first is what `ledger timestamp` stamps."""
+    stated_times: "dict[str, datetime]" = {}
+    """When some of `stampable` say that they were made."""
     tokens: dict[str, bytes] = {}
     """The timestamps that the evidence carries, by their places."""
     findings: list[Finding] = []

@@ -64,6 +64,7 @@ def examine(subject: Subject, examination: Examination) -> None:
 
 def _check_checkpoint(subject: Subject, signed: "SignedCheckpoint", examination: Examination) -> None:
     examination.log_origin = signed.checkpoint.origin
+    examination.stampable = {"checkpoint": signed.checkpoint.text}
     examination.signers = signed.signed_by(subject.trust)
     examination.findings += _remarks(subject, signed)
     examination.findings += subject.witnesses.check(signed, signed.where, subject.trust)

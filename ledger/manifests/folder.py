@@ -36,6 +36,8 @@ class FolderTree(Tree):
         self.limits = limits
         self.ignored: dict[str, list[str]] = {}
         """The files and folders that each ignore rule left out of the listing."""
+        self.folders: list[str] = []
+        """Those that the listing entered."""
         self._prefix = os.path.join(root, "")
         self._follow_links = follow_links
         self._flags = _READ if follow_links else _READ | getattr(os, "O_NOFOLLOW", 0)
@@ -123,6 +125,7 @@ class FolderTree(Tree):
                 elif self._follow_links and (status.st_dev, status.st_ino) in ancestors:
                     yield Member(name, 0, "link")  # It leads back to a folder above it.
                 else:
+                    self.folders.append(name)
                     folders.append((name + "/", ancestors | {(status.st_dev, status.st_ino)}))
 
 

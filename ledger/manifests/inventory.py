@@ -1,18 +1,21 @@
 """The inventory: a list of files by name, size and plain digest (SPEC.md, "Inventories")."""
 
+import sys
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from ledger.core.digests import Algorithm, new_hasher
-from ledger.core.errors import InputError
+from ledger.core.errors import InputError, VerificationError
 from ledger.core.findings import Finding, counted, note, some
-from ledger.core.records import Count, Digest, Name, Record
+from ledger.core.records import END, Count, Digest, Name, Record
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.hashing import file_digest, map_files
 from ledger.manifests.ignore import IgnoreRules
+from ledger.manifests.modes import check_modes, mode_of
 from ledger.manifests.names import collisions, is_litter, name_problem
 from ledger.manifests.tree import Member
 
@@ -23,6 +26,8 @@ class FileEntry(Record, frozen=True, gc=False):
     digest: Digest
     path: str
     size: Count
+    mode: Annotated[str, Meta(pattern="^[0-7]{4}" + END)] | None = None
+    """In octal. Only a strict manifest records it."""
 
 
 class Inventory(Record, frozen=True, tag_field="kind", tag="ledger.inventory/1"):
@@ -39,6 +44,28 @@ class Inventory(Record, frozen=True, tag_field="kind", tag="ledger.inventory/1")
                 raise ValueError(f"{after!r} is repeated or out of order")
         for problem in _name_problems(paths):
             raise ValueError(problem)
+        if len({entry.mode is None for entry in self.files}) > 1:
+            raise ValueError("either every file has a mode, or none has")
+
+    @property
+    def is_strict(self) -> bool:
+        return self.files[0].mode is not None
+
+
+def with_modes(tree: FolderTree, inventory: Inventory) -> Inventory:
+    """Raises `VerificationError` if the folder would not pass as it is."""
+    if sys.platform == "win32":
+        raise InputError("a strict manifest needs permission bits, which Windows lacks")
+    files = tuple(replace(file, mode=f"{mode_of(tree.root / file.path):04o}") for file in inventory.files)
+    strict = Inventory(files, inventory.ignore)
+    if faults := list(check_strictly(tree, strict)):
+        raise VerificationError(*faults)
+    return strict
+
+
+def check_strictly(tree: FolderTree, inventory: Inventory) -> Iterator[Finding]:
+    found = ((tree.find(file.path), int(file.mode or "0", 8)) for file in inventory.files)
+    return check_modes(tree.root, {member.name: mode for member, mode in found if member}, tree.folders)
 
 
 def take_inventory(

@@ -16,6 +16,8 @@ FILES = "files/"
 REDACTED = "redacted/"
 TORN = "torn/"
 MANIFEST = "ledger-manifest.json"
+EPOCHS, STUDY, LINEAGE = OF_STATEMENTS = ("epochs.json", "study.json", "lineage.json")
+"""The statements by which folders of other evidence are known."""
 
 LOG_NAME = "shard-(0|[1-9][0-9]{0,5})|grading-[0-9a-f]{32}"
 
@@ -41,6 +43,16 @@ def log_at(path: str) -> str | None:
 
 def blob_path(commitment: str) -> str:
     return BLOBS + commitment.partition(":")[2]
+
+
+def token_path(digest: str) -> str:
+    return f"{ATTACHMENTS}{digest.partition(':')[2]}.tsr"
+
+
+def is_token(path: str) -> bool:
+    return (
+        path.startswith(ATTACHMENTS) and re.fullmatch(rf"{ATTACHMENTS}[0-9a-f]{{64}}\.tsr", path) is not None
+    )
 
 
 def redacted_path(digest: str) -> str:

@@ -5,12 +5,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ledger.core.records import END, Count, Digest, Extensions, Name, Record, Sha256, Text, check_fields
+from ledger.core.clock import UtcTime
+from ledger.core.records import Count, Digest, Extensions, Name, Record, Sha256, Text, check_fields
 from ledger.manifests.seal import LogName
 
 PAYLOAD_TYPE = "application/vnd.ledger.release.v1+json"
-
-UtcTime = Annotated[str, Meta(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z" + END)]
 
 
 class Review(Record, frozen=True):

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from ledger.core import records
+from ledger.core.arguments import several
 from ledger.core.digests import Algorithm, identity
 from ledger.core.durable import StrPath, write_file
 from ledger.core.errors import InputError, UsageError
@@ -14,7 +15,7 @@ from ledger.core.keys import PrivateKey, Signer
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.manifests import layout
 from ledger.manifests.folder import FolderTree, require_folder
-from ledger.manifests.inventory import MAX_RULES, take_inventory
+from ledger.manifests.inventory import MAX_RULES, take_inventory, with_modes
 from ledger.manifests.seal import FolderManifest, Keys, Seal, Signed, as_signers, sign_seal
 from ledger.manifests.tree import Member, Progress
 
@@ -32,6 +33,7 @@ def manifest(
     digest: Algorithm = "sha256",
     ignore: Iterable[str] = (),
     follow_links: bool = False,
+    strict: bool = False,
     replace: bool = False,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress | None = None,
@@ -39,14 +41,35 @@ def manifest(
     """Sign the files of `folder`, and write `ledger-manifest.json` into it.
 
     An earlier manifest with other content stays, and `InputError` is raised, unless `replace` is set.
+    A `strict` one has each file's mode, and fails on a link, or a folder that others can write to.
     """
+    if strict and follow_links:
+        raise UsageError("a strict manifest follows no links")
     output = Path(folder, layout.MANIFEST)
-    signed = sign_files(folder, output, key, digest, ignore, follow_links, limits, progress)
+    signed = sign_files(folder, output, key, digest, ignore, follow_links, limits, progress, strict=strict)
     try:
         write_file(output, records.encode(signed.manifest), replace=replace)
     except InputError as error:
         raise InputError(error.message, "--replace signs the folder anew") from None
     return Signed.of(output, signed.manifest.seal, signed.notes)
+
+
+def folder_identity(
+    folder: StrPath,
+    *,
+    digest: Algorithm = "sha256",
+    ignore: Iterable[str] = (),
+    follow_links: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress | None = None,
+) -> str:
+    """The identity that `manifest` gives the folder, whoever signs. As `System.weights`, it pins a model."""
+    rules = several(ignore)
+    tree = FolderTree(
+        require_folder(folder), limits, follow_links=follow_links, ignore=rules, progress=progress
+    )
+    inventory, _ = take_inventory(tree, digest, rules, [layout.MANIFEST])
+    return identity(records.encode(Seal(inventory=identity(records.encode(inventory)))))
 
 
 def sign_files(
@@ -58,6 +81,8 @@ def sign_files(
     follow_links: bool,
     limits: Limits,
     progress: Progress | None,
+    *,
+    strict: bool = False,
 ) -> SignedFiles:
     """Take a folder's inventory and seal it. `output` is left out of it, should it lie inside."""
     signers = as_signers(keys)
@@ -69,6 +94,7 @@ def sign_files(
     )
     refuse_own_key(tree, signers)
     inventory, notes = take_inventory(tree, algorithm, rules, _name_inside(tree, output))
+    inventory = with_modes(tree, inventory) if strict else inventory
     envelope = sign_seal(Seal(inventory=identity(records.encode(inventory))), signers)
     return SignedFiles(tree, FolderManifest(inventory, envelope), notes)
 

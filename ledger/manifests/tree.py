@@ -49,6 +49,10 @@ class Tree(ABC):
     def open(self, member: Member) -> BinaryIO:
         """A seekable stream of the member's bytes."""
 
+    def members_under(self, folder: str) -> list[Member]:
+        """Those whose names start with `folder`, which ends in `/`."""
+        return [member for member in self.members() if member.name.startswith(folder)]
+
     def chunks(self, member: Member) -> Iterator[Chunk]:
         with self.open(member) as stream:
             while chunk := stream.read(CHUNK_BYTES):

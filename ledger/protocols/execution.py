@@ -1,24 +1,20 @@
 """`execute`: run any command, and seal a receipt of it (SPEC.md, "Commands")."""
 
 import os
-import shutil
-import sys
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
 
 from ledger.core.arguments import several
-from ledger.core.decimals import DecimalText, to_decimal
+from ledger.core.decimals import to_decimal
 from ledger.core.durable import StrPath, require_writable
 from ledger.core.errors import InputError, LedgerError, UsageError, describe_os_error
 from ledger.core.keys import Signer
-from ledger.core.records import Record
 from ledger.manifests.folder import require_folder
 from ledger.manifests.seal import Keys, Signed, as_signers
 from ledger.manifests.signing import own_key_among
-from ledger.protocols.processes import OutputLost, run_process, signals_noted
+from ledger.protocols.commands import Bench, Invocation, record_command, workbench
 from ledger.protocols.surroundings import files_at, take_snapshot
 from ledger.receipts import entries
 from ledger.receipts.attempt import Attempt
@@ -26,15 +22,7 @@ from ledger.receipts.plan import Plan
 from ledger.receipts.run import Run
 from ledger.receipts.sealing import seal
 
-TIMED_OUT, NOT_EXECUTABLE, NOT_FOUND, SIGNALLED = 124, 126, 127, 128
-
-
-class Invocation(Record, frozen=True, tag_field="kind", tag="ledger.invocation/1"):
-    """`environment` has the variables that the user named; null for one that was not set."""
-
-    arguments: tuple[str, ...]
-    environment: dict[str, str | None]
-    timeout: DecimalText | None = None
+TIMED_OUT, SIGNALLED = 124, 128
 
 
 class Executed(msgspec.Struct, frozen=True):
@@ -51,9 +39,8 @@ class _Job(msgspec.Struct, frozen=True):
     inputs: list[str]
     outputs: list[str]
     keep_outputs: bool
-    scratch: Path
     signers: list[Signer]
-    signals: list[int]
+    bench: Bench
 
 
 def execute(
@@ -74,8 +61,6 @@ def execute(
     variables to record; the command gets the whole environment. A timeout or an interrupt ends the
     command's process group, and still leaves a receipt. Needs a POSIX system.
     """
-    if sys.platform == "win32":
-        raise InputError("running a command needs process groups, which Windows lacks")
     if isinstance(command, str) or not command:
         raise UsageError("a command is a list of arguments, the program first")
     if timeout is not None and not timeout > 0:
@@ -90,58 +75,29 @@ def execute(
     program = Path(invocation.arguments[0]).name.encode(errors="backslashreplace").decode()[:255] or "command"
     plan = Plan(name="exec", system=program, tasks=["command"], verifier=entries.EXIT_VERIFIER)
     named = [[os.fspath(path) for path in several(paths)] for paths in (inputs, outputs)]
-    with signals_noted() as signals:  # Until the receipt is written, a signal ends only the command.
-        scratch = Path(tempfile.mkdtemp(prefix="ledger-"))
-        return _run(
-            plan,
-            _Job(invocation, folder, named[0], named[1], keep_outputs, scratch, signers, signals),
-            output,
-        )
-
-
-def _run(plan: Plan, job: _Job, output: StrPath) -> Executed:
-    try:
-        with Run.create(job.scratch / "run", plan) as run, run.attempt("command") as attempt:
+    with workbench() as bench:
+        job = _Job(invocation, folder, named[0], named[1], keep_outputs, signers, bench)
+        with Run.create(bench.scratch / "run", plan) as run, run.attempt("command") as attempt:
             status = _record(attempt, job)
-    except BaseException:
-        shutil.rmtree(job.scratch, ignore_errors=True)
-        raise
-    try:
-        receipt = seal(run.path, output, key=job.signers)
-    except (OSError, LedgerError) as error:
-        cause = describe_os_error(error) if isinstance(error, OSError) else error.message
-        hint = f"the command ended with status {status}; seal its record with `ledger seal {run.path}`"
-        raise InputError(cause, hint) from None
-    shutil.rmtree(job.scratch, ignore_errors=True)
-    return Executed(status, receipt)
+        try:
+            return Executed(status, seal(run.path, output, key=signers))
+        except (OSError, LedgerError) as error:
+            bench.keep = True
+            cause = describe_os_error(error) if isinstance(error, OSError) else error.message
+            hint = f"the command ended with status {status}; seal its record with `ledger seal {run.path}`"
+            raise InputError(cause, hint) from None
 
 
 def _record(attempt: Attempt, job: _Job) -> int:
     _snapshot(attempt, "before", job)
-    if job.signals:
+    if job.bench.signals:
         attempt._abort("interrupt")
-        return SIGNALLED + job.signals[0]
-    call = attempt.tool_call("exec", msgspec.to_builtins(job.invocation))
-    streams = job.scratch / "stdout", job.scratch / "stderr"
-    timeout = job.invocation.timeout and float(job.invocation.timeout)
-    try:
-        ended = run_process(job.invocation.arguments, job.cwd, timeout or None, streams, job.signals)
-    except OSError as error:
-        print(f"ledger: cannot run {describe_os_error(error)!a}", file=sys.stderr)
-        attempt.tool_result(call, error.strerror, error=True)
+        return SIGNALLED + job.bench.signals[0]
+    ended = record_command(attempt, job.invocation, job.cwd, job.bench)
+    if isinstance(ended, int):
         attempt.invalidate("not-started")
-        return NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
-    except OutputLost as error:
-        cause = f"the command ended with status {error}, but its output could not be kept: {error.__cause__}"
-        raise InputError(cause, "make room in the temporary folder, or set TMPDIR") from None
+        return ended
     code = ended.returncode
-    stopped = "timeout" if ended.timed_out else "interrupt" if ended.interrupted_by else None
-    attempt.tool_result(call, error=bool(code or stopped))
-    attempt._exited(status=None if code < 0 else code, signal=-code if code < 0 else None, stopped=stopped)
-    for stream in streams:
-        attempt.artifact(stream.name, stream)
-    if ended.output_cut:
-        attempt.event("output-cut", "processes that the command left behind still held its output")
     _snapshot(attempt, "after", job)
     if job.keep_outputs:
         _keep_outputs(attempt, job)
@@ -150,7 +106,7 @@ def _record(attempt: Attempt, job: _Job) -> int:
         return SIGNALLED + ended.interrupted_by
     if ended.timed_out:
         attempt.fail("timeout")
-    attempt.reward(int(not code and not stopped))
+    attempt.reward(int(not code and not ended.timed_out))
     return TIMED_OUT if ended.timed_out else code if code >= 0 else SIGNALLED - code
 
 

@@ -51,14 +51,18 @@ def rescore(name: str, rescorer: Rescorer, attempts: Iterable[RecordedAttempt]) 
         if attempt.reward is None:
             continue
         where = f"{Cell(attempt.task, attempt.trial)}, attempt {attempt.number}"
-        try:
-            deserved = format_ratio(Fraction(to_decimal(rescorer(attempt), "its reward")))
-        except Exception as error:  # It is somebody else's code, reading what a stranger sent.
-            cause = f"the rescorer {name!r} did not finish: {type(error).__name__}: {error}"
-            raise rejected("check-not-run", where, cause) from error
+        deserved = deserved_by(name, rescorer, attempt, where)
         judged += 1
         if deserved != (stated := format_ratio(attempt.reward)):
             faults.append(
                 failed("rescore-mismatch", where, f"its reward is {stated}; {name!r} gives {deserved}")
             )
     return judged, faults
+
+
+def deserved_by(name: str, rescorer: Rescorer, attempt: RecordedAttempt, where: str) -> str:
+    try:
+        return format_ratio(Fraction(to_decimal(rescorer(attempt), "its reward")))
+    except Exception as error:  # It is somebody else's code, reading what a stranger sent.
+        cause = f"the rescorer {name!r} did not finish: {type(error).__name__}: {error}"
+        raise rejected("check-not-run", where, cause) from error

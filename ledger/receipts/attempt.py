@@ -10,11 +10,14 @@ import msgspec
 
 from ledger.core.decimals import Number, to_decimal
 from ledger.core.errors import UsageError
-from ledger.core.records import Extension
+from ledger.core.records import Extension, Record, encode
+from ledger.log.bodies import encode_body
 from ledger.log.lines import Entry
 from ledger.manifests.tree import file_chunks
 from ledger.receipts import entries as e
-from ledger.receipts.plan import Cell
+from ledger.receipts.leases import PERMIT, Consume, Denied, scope_of
+from ledger.receipts.leasing import transition
+from ledger.receipts.plan import Cell, name_of
 from ledger.receipts.recording import off_loop
 from ledger.receipts.shard_state import ShardState
 from ledger.receipts.writer import NO_BODY, LogWriter, draft
@@ -85,6 +88,36 @@ class Attempt:
         position = self._writer.write(self._draft(e.ToolCall, "tool", tool), arguments)
         return Call(self._writer.state.run_id, position)
 
+    def leased_call(
+        self,
+        lease: str | None,
+        tool: str,
+        arguments: object = NO_BODY,
+        *,
+        scope: object,
+        subject: str | None = None,
+        step: int | None = None,
+    ) -> Call:
+        """Like `tool_call`, for one use of a lease. Raises `Denied`, or returns once the use is on disk.
+
+        Run the tool only after that. `scope` is what the call will touch, written as it was for the lease.
+        """
+        writer, call = self._writer, self._draft(e.ToolCall, "tool", tool)
+        if arguments is not NO_BODY:
+            encode_body(arguments)  # Or a body that cannot be kept would cost a use.
+        who, digest = subject or name_of(writer.state.plan.system), scope_of(scope)
+        permit, ruling = transition(
+            writer,
+            lambda at: Consume(step=at, lease=lease, subject=who, operation=tool, scope=digest),
+            step,
+            self._seq,
+        )
+        if ruling.reason != PERMIT:
+            raise Denied(f"no lease permits this call of {tool!r}: {ruling.reason}")
+        position = writer.write(msgspec.structs.replace(call, permit=permit), arguments)
+        writer.file.sync()
+        return Call(writer.state.run_id, position)
+
     def tool_result(self, call: Call, result: object = NO_BODY, *, error: bool = False) -> None:
         if not isinstance(call, Call) or call.run_id != self._writer.state.run_id:
             raise UsageError(f"a result needs the Call that this attempt's tool_call returned, not {call!r}")
@@ -108,10 +141,14 @@ class Attempt:
         verifier: str | None = None,
         components: Mapping[str, Number] | None = None,
         details: object = NO_BODY,
+        artifact: str | None = None,
     ) -> None:
-        """The owning verifier's verdict, which is final. If the plan weighs components, give only those."""
+        """The owning verifier's verdict, which is final. If the plan weighs components, give only those.
+
+        `artifact` names the one, already recorded, that was judged.
+        """
         fields = judgement(verifier or self._writer.state.plan.verifier, value, components)
-        self._writer.append(e.Verdict, details, attempt=self._seq, **fields)
+        self._writer.append(e.Verdict, details, attempt=self._seq, artifact=artifact, **fields)
 
     def feedback(
         self,
@@ -159,6 +196,14 @@ class Attempt:
         if len(self._drafts) < _MAX_DRAFTS:
             self._drafts[field, name] = entry
         return entry
+
+    def _state(self, name: str, record: Record) -> None:
+        """An event whose body is a record, in its canonical bytes, for a check to read."""
+        self.event(name, msgspec.json.decode(encode(record)))
+
+    def _artifact_names(self) -> set[str]:
+        attempt = self._writer.state.open.get(self._seq)
+        return set(attempt.artifacts if attempt else ())
 
     def _exited(self, **fields: object) -> None:
         self._writer.append(e.Exit, attempt=self._seq, **fields)

@@ -24,6 +24,7 @@ class Judged(msgspec.Struct, frozen=True, gc=False):
     verifier: str
     leaf: str
     where: str
+    components: dict[str, str] | None = None
 
 
 class AttemptRecord(msgspec.Struct, frozen=True, gc=False):
@@ -59,6 +60,8 @@ class OpenAttempt:
         self.cause: str | None = None
         self.verdict: Judged | None = None
         self.calls: set[int] = set()
+        self.permits: dict[int, str] = {}
+        """The operation of each permitted use that no call has taken yet, by its position."""
         self.artifacts: set[str] = set()
         self.tokens = 0
         self.exit: Exit | None = None

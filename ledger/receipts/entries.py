@@ -8,15 +8,19 @@ from msgspec import Meta
 from ledger.core.decimals import DecimalText
 from ledger.core.records import END, Count, Label, Name, Record, Sha256, Text, check_labels
 from ledger.log.lines import Entry
+from ledger.receipts.leases import LeaseRequest, Ruling
 
 MAX_TOKENS = 2**32
 EXIT_VERIFIER = "ledger.exit-status"
 """The verifier whose reward is derived: 1 if each command of the attempt ended by itself with status 0."""
+GATE_VERIFIER = "ledger.gate"
+"""The verifier whose reward is derived from a gate's own events, and is never graded later."""
 
 RunId = Annotated[str, Meta(pattern="^[0-9a-f]{32}" + END)]
 Tokens = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
 Currency = Annotated[str, Meta(pattern="^[A-Z]{3}" + END)]
 Components = Annotated[dict[Label, DecimalText], Meta(min_length=1, max_length=1024)]
+ArtifactName = Annotated[str, Meta(min_length=1, max_length=4096)]
 Status = Literal["valid", "invalid", "aborted"]
 Overrun = Literal["time", "tokens"]
 
@@ -109,8 +113,19 @@ class ModelCall(Entry, frozen=True, kw_only=True, tag="model-call/1"):
 
 
 class ToolCall(Entry, frozen=True, kw_only=True, tag="tool-call/1"):
+    """`permit` is the `seq` of the use of a lease that allows this call."""
+
     attempt: Count
     tool: Name
+    permit: Count | None = None
+
+
+class LeaseTransition(Entry, frozen=True, kw_only=True, tag="lease/1"):
+    """A use belongs to an `attempt`. Leases themselves belong to the shard."""
+
+    attempt: Count | None = None
+    request: LeaseRequest
+    ruling: Ruling
 
 
 class ToolResult(Entry, frozen=True, kw_only=True, tag="tool-result/1"):
@@ -130,7 +145,7 @@ class Artifact(Entry, frozen=True, kw_only=True, tag="artifact/1"):
     """A file of an attempt or, without `attempt`, of the whole run."""
 
     attempt: Count | None = None
-    name: Annotated[str, Meta(min_length=1, max_length=4096)]
+    name: ArtifactName
 
 
 class Exit(Entry, frozen=True, kw_only=True, tag="exit/1"):
@@ -160,7 +175,9 @@ class Judgement(Entry, frozen=True, kw_only=True):
 
 
 class Verdict(Judgement, frozen=True, kw_only=True, tag="verdict/1"):
-    """The owning verifier's reward, given during the attempt."""
+    """The owning verifier's reward, given during the attempt. `artifact` names the one that earned it."""
+
+    artifact: ArtifactName | None = None
 
 
 class Feedback(Judgement, frozen=True, kw_only=True, tag="feedback/1"):
@@ -200,6 +217,7 @@ AnyEntry: TypeAlias = (
     | ModelCall
     | ToolCall
     | ToolResult
+    | LeaseTransition
     | Custom
     | Artifact
     | Exit

@@ -8,7 +8,7 @@ import msgspec
 from ledger.core.errors import rejected
 from ledger.log.lines import Entry
 from ledger.receipts.attempt_state import Judged
-from ledger.receipts.entries import Grade, GradingOpened, ShardOpened
+from ledger.receipts.entries import GATE_VERIFIER, Grade, GradingOpened, ShardOpened
 from ledger.receipts.log_state import LogState
 from ledger.receipts.plan import Plan
 
@@ -39,6 +39,8 @@ class GradingState(LogState):
 
     def _grade(self, entry: Grade, leaf: bytes) -> None:
         key = (entry.run_id, entry.attempt)
+        if entry.verifier == GATE_VERIFIER:
+            raise rejected("verdict-invalid", self.where, "a gate's verdict is given by the gate alone")
         if key in self.grades:
             raise rejected("verdict-repeated", self.where, "this grading has judged that attempt already")
         if entry.supersedes is not None and self.reason is None:

@@ -111,4 +111,4 @@ class LogState:
             cause = f"the reward of {EXIT_VERIFIER} does not follow from how the attempt's commands ended"
             raise rejected("verdict-invalid", self.where, cause)
         self.verifier = entry.verifier
-        return Judged(reward, entry.verifier, "sha256:" + leaf.hex(), self.where)
+        return Judged(reward, entry.verifier, "sha256:" + leaf.hex(), self.where, entry.components)

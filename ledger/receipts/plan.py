@@ -11,13 +11,14 @@ from msgspec import Meta
 from msgspec.structs import force_setattr
 
 from ledger.core import records
-from ledger.core.decimals import Number, NumberField, exact, to_decimal
+from ledger.core.arguments import several
+from ledger.core.decimals import Number, NumberField, exact, hold_as_decimals, to_decimal
 from ledger.core.digests import identity
 from ledger.core.durable import StrPath, write_file
 from ledger.core.errors import InputError, UsageError, describe_os_error
 from ledger.core.findings import some
 from ledger.core.limits import DEFAULT_LIMITS
-from ledger.core.records import Count, Digest, Extensions, Label, Name, Positive, Record, check_fields
+from ledger.core.records import Count, Digest, Extensions, Label, Name, Positive, Record, Sha256, check_fields
 from ledger.receipts.scoring import Scoring
 
 MAX_SHARDS = 1_000_000
@@ -110,6 +111,13 @@ class Plan(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag="
     """Whether a cell that has a valid attempt may be tried again. `selection` then says which counts."""
     selection: Literal["first", "last", "best"] = "first"
     scoring: Scoring = msgspec.field(default_factory=Scoring)
+    leased: Sequence[Name] = ()
+    """The tools whose calls need a lease's permit. `*` stands for all."""
+    epoch: Sha256 | None = None
+    """The held-out epoch that the tasks are of. Like the next three, it is the identity of that record."""
+    study: Sha256 | None = None
+    contract: Sha256 | None = None
+    hidden: Sha256 | None = None
     imported: Imported | None = None
     ext: Extensions | None = None
 
@@ -117,8 +125,8 @@ class Plan(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag="
         if isinstance(self.tasks, str | set | frozenset) or not isinstance(self.tasks, Iterable):
             raise UsageError("Plan.tasks is a list of ids or of Task records, in a fixed order")
         force_setattr(self, "tasks", tuple(self.tasks))
-        if self.max_seconds is not None:
-            force_setattr(self, "max_seconds", to_decimal(self.max_seconds, "max_seconds"))
+        force_setattr(self, "leased", tuple(several(self.leased)))
+        hold_as_decimals(self, "max_seconds")
         check_fields(self)
         if len(self._positions) < len(self.tasks):
             repeated = [task for task, count in Counter(map(id_of, self.tasks)).items() if count > 1]

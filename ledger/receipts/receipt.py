@@ -42,6 +42,8 @@ class Totals(Record, frozen=True, kw_only=True):
     model_calls: Count
     tool_calls: Count
     paired_calls: Count
+    unpermitted_calls: Count | None = None
+    """Counted only if the plan puts tools under lease."""
     artifacts: Count
     input_tokens: Count | None = None
     output_tokens: Count | None = None
@@ -123,6 +125,7 @@ def _totals(outcome: Outcome, rows: list[RolloutRow]) -> Totals:
         model_calls=tally.model_calls,
         tool_calls=tally.tool_calls,
         paired_calls=tally.paired_calls,
+        unpermitted_calls=sum(tally.unpermitted.values()) if outcome.plan.leased else None,
         artifacts=tally.artifacts,
         input_tokens=tally.input_tokens,
         output_tokens=tally.output_tokens,

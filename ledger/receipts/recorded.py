@@ -71,6 +71,11 @@ class Event:
         if "sha256:" + hasher.hexdigest() != body.commitment:
             raise rejected("body-changed", self.where, "the body is not the one that its entry commits to")
 
+    def _content(self) -> bytes:
+        """The whole body, for a check that must read it."""
+        self._tree.limits.enforce("record_bytes", self.entry.body.size if self.entry.body else 0, self.where)
+        return b"".join(self.chunks())
+
     def __repr__(self) -> str:
         return f"<Event {self.kind} at {self.where}>"
 

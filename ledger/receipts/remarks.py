@@ -63,6 +63,7 @@ def remarks_on_attempts(outcome: Outcome) -> Iterator[Finding]:
             message = f"supersedes {counted(regraded, 'verdict')}, for this reason: {grading.reason}"
             yield note("regraded", layout.log_path(grading.name), message)
     yield from _remarks_on_usage(outcome)
+    yield from _remarks_on_leases(outcome)
 
 
 def leftovers(members: Sequence[Member]) -> Iterator[Finding]:
@@ -106,6 +107,17 @@ def _remarks_on_usage(outcome: Outcome) -> Iterator[Finding]:
     if isinstance(plan.system, System) and plan.system.served_models and tally.calls_without_served:
         calls = counted(tally.calls_without_served, "model call")
         yield not_checked("limit-unmeasured", "served_models", f"{calls} do not say which model answered")
+
+
+def _remarks_on_leases(outcome: Outcome) -> Iterator[Finding]:
+    tally = outcome.tally
+    for tool, calls in islice(sorted(tally.unpermitted.items()), 100):
+        yield note("call-unpermitted", tool, f"{counted(calls, 'call')} under lease, and without a permit")
+    if tally.denials:
+        yield note("lease-denied", "leases", f"{counted(tally.denials, 'use')} asked for and denied")
+    if outcome.plan.leased:
+        cause = "that each call was recorded, and kept to the scope that it named, is the harness's word"
+        yield note("scope-stated", "leases", cause)
 
 
 def _cells(cells: Iterable[Cell], count: int, what: str) -> str:

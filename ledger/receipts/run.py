@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from ledger.core import durable, records
+from ledger.core.digests import identity
 from ledger.core.durable import StrPath
 from ledger.core.errors import InputError, UsageError
 from ledger.core.findings import some
@@ -14,7 +15,9 @@ from ledger.manifests.folder import FolderTree, require_folder
 from ledger.receipts import entries
 from ledger.receipts.attempt import Attempt, as_count, end_attempt, record_artifact
 from ledger.receipts.host import this_host
-from ledger.receipts.plan import Cell, Plan, Task, id_of
+from ledger.receipts.leases import PERMIT, Issue, Lease, Revoke, scope_of
+from ledger.receipts.leasing import transition
+from ledger.receipts.plan import Cell, Plan, Task, id_of, name_of
 from ledger.receipts.recording import Recording
 from ledger.receipts.recovery import recover
 from ledger.receipts.replay import read_plan, require_within_limits
@@ -115,6 +118,43 @@ class Run(Recording):
     def artifact(self, name: str, content: bytes | os.PathLike[str]) -> None:
         """Keep a file that belongs to the whole run, such as the harness's configuration."""
         record_artifact(self._writer, None, name, content)
+
+    def issue_lease(
+        self,
+        tool: str,
+        *,
+        scope: object,
+        uses: int,
+        subject: str | None = None,
+        not_before: int = 0,
+        expires_after: int | None = None,
+        step: int | None = None,
+    ) -> str:
+        """Allow so many calls of a tool in exactly this scope, by any attempt of this shard. Gives the id.
+
+        `scope` is bytes, a path or a JSON value. `subject` is by default the plan's system. Steps are the
+        harness's own count, which never goes back; without one, a request is made at the latest.
+        """
+        with self._writer.lock:
+            terms = Lease(
+                subject=subject or name_of(self.plan.system),
+                operation=tool,
+                scope=scope_of(scope),
+                max_uses=uses,
+                not_before=not_before,
+                expires_after=expires_after,
+                serial=self._writer.state.size,
+            )
+            records.check_fields(terms)
+            lease = identity(records.encode(terms))
+            transition(self._writer, lambda at: Issue(step=at, lease=lease, terms=terms), step)
+        return lease
+
+    def revoke_lease(self, lease: str, *, step: int | None = None) -> bool:
+        """Deny every later use, also after a crash. False if no such lease was in force."""
+        _, ruling = transition(self._writer, lambda at: Revoke(step=at, lease=lease), step)
+        self._writer.file.sync()
+        return ruling.reason == PERMIT
 
     def close(self) -> None:
         """Close the log for good. Attempts that are still going on become aborted."""

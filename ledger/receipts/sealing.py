@@ -38,7 +38,7 @@ def seal(
     """Check the shards and gradings in the folders `runs`, and write them to the signed bundle `output`.
 
     A log that was never closed is refused unless `abort_open` is set; the seal then marks it as aborted.
-    The folders are not changed. Raises `VerificationError` if what they hold would not verify.
+    The folders are not changed. Raises `VerificationError` if their logs would not verify.
     What looks like a secret is sealed as it is, with a note, unless `scan` is off.
     """
     signers = as_signers(key)

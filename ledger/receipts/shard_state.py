@@ -10,6 +10,7 @@ from ledger.log.lines import Entry
 from ledger.manifests.names import name_problem
 from ledger.receipts import entries as e
 from ledger.receipts.attempt_state import AttemptRecord, OpenAttempt, succeeded
+from ledger.receipts.leases import PERMIT, Consume, LeaseBook
 from ledger.receipts.log_state import LogState
 from ledger.receipts.plan import Cell, Plan, System
 
@@ -27,6 +28,8 @@ class ShardState(LogState):
         self.ended: dict[Cell, list[AttemptRecord]] = {}
         self.files: dict[str, e.Artifact] = {}
         """The artifacts of the run as a whole."""
+        self.leases = LeaseBook()
+        self._leased = frozenset(plan.leased)
         self._running: set[Cell] = set()
         self._after_crash = False
         self._system = plan.system if isinstance(plan.system, System) else System(plan.system)
@@ -90,6 +93,7 @@ class ShardState(LogState):
             e.ModelCall: self._model_call,
             e.ToolCall: self._tool_call,
             e.ToolResult: self._tool_result,
+            e.LeaseTransition: self._lease,
             e.Artifact: self._artifact,
             e.Exit: self._exit,
             e.Verdict: self._verdict,
@@ -184,8 +188,30 @@ class ShardState(LogState):
         attempt.decide("invalid", cause)
 
     def _tool_call(self, entry: e.ToolCall, leaf: bytes) -> None:
+        if entry.permit is not None:
+            permits = self._attempt(entry.attempt).permits
+            if permits.get(entry.permit) != entry.tool:
+                cause = "its permit is not an unspent one of this attempt, for this tool"
+                raise rejected("permit-invalid", self.where, cause)
+            del permits[entry.permit]
         self._add(entry, leaf).calls.add(entry.seq)
         self.tally.tool_calls += 1
+        if self._leased and entry.permit is None and not self._leased.isdisjoint((entry.tool, "*")):
+            self.tally.count_unpermitted(entry.tool)
+
+    def _lease(self, entry: e.LeaseTransition, leaf: bytes) -> None:
+        request, book = entry.request, self.leases
+        attempt = None if entry.attempt is None else self._attempt(entry.attempt)
+        if (attempt is None) == isinstance(request, Consume):
+            raise rejected("lease-invalid", self.where, "a use has an attempt, and nothing else has")
+        book.check(request, entry.ruling, self.where)
+        book.apply(request, entry.ruling)
+        if attempt is not None and isinstance(request, Consume):
+            self._add(entry, leaf)
+            if entry.ruling.reason == PERMIT:
+                attempt.permits[entry.seq] = request.operation
+            else:
+                self.tally.denials += 1
 
     def _tool_result(self, entry: e.ToolResult, leaf: bytes) -> None:
         calls = self._attempt(entry.attempt).calls
@@ -221,6 +247,9 @@ class ShardState(LogState):
         if attempt.verdict is not None:
             cause = f"the attempt at {attempt.cell} has its verdict, which is final"
             raise rejected("verdict-repeated", self.where, cause, "a later Grading can regrade it")
+        if entry.artifact is not None and entry.artifact not in attempt.artifacts:
+            cause = f"it judges the artifact {entry.artifact!r}, which the attempt does not have yet"
+            raise rejected("verdict-invalid", self.where, cause)
         attempt.verdict = self._judge(entry, leaf, attempt.exit)
         attempt.decide("valid")
         self._add(entry, leaf)

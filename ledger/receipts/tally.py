@@ -23,6 +23,9 @@ class Tally(msgspec.Struct):
     calls_without_served: int = 0
     late_irregularities: int = 0
     """Fallbacks and hidden retries in attempts that had been decided valid before."""
+    denials: int = 0
+    unpermitted: dict[str, int] = {}
+    """By tool, the calls that needed a permit and had none."""
     cost: dict[str, Decimal] = {}
     substitutions: set[tuple[str, str]] = set()
     """Requested and served models, where they differ and the plan does not allow for it."""
@@ -40,6 +43,9 @@ class Tally(msgspec.Struct):
         if len(self.substitutions) < _MAX_MODEL_PAIRS:
             self.substitutions.add((requested, served))
 
+    def count_unpermitted(self, tool: str, calls: int = 1) -> None:
+        self.unpermitted[tool] = self.unpermitted.get(tool, 0) + calls
+
     def add(self, other: "Tally") -> None:
         self.events += other.events
         self.model_calls += other.model_calls
@@ -52,6 +58,9 @@ class Tally(msgspec.Struct):
         self.input_tokens = _sum(self.input_tokens, other.input_tokens)
         self.output_tokens = _sum(self.output_tokens, other.output_tokens)
         self.substitutions |= other.substitutions
+        self.denials += other.denials
+        for tool, calls in other.unpermitted.items():
+            self.count_unpermitted(tool, calls)
         for currency, amount in other.cost.items():
             self._spend(currency, amount)
 

@@ -92,6 +92,7 @@ class Head:
         before = self.policy if self.size else policy
         if policy.name != before.name:
             raise UsageError(f"this registry is called {before.name!r}, and cannot be renamed")
+        policy.require_timestamps_valid()
         data = records.encode(policy)
         change = PolicyChange(identity(data), self.size, "sha256:" + self.root.hex(), os.urandom(16).hex())
         envelope = dsse.sign(POLICY_CHANGE_TYPE, records.encode(change), require_operators(before, signers))

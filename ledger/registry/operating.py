@@ -158,6 +158,24 @@ class Registry:
 
         return self._change(key, change)
 
+    def follow_epochs(
+        self, epochs: StrPath, *, key: Keys, trust: PublicKeyLike | Iterable[PublicKeyLike]
+    ) -> Policy:
+        """Take in a benchmark's public folder, signed by a key in `trust`, for the suites of its epochs.
+
+        Later admissions get each epoch's time and state. A compromise relabels earlier results too.
+        """
+        from ledger.audit.epochs import published_epochs
+        from ledger.registry.epochs import follow
+
+        if not (owners := several(trust)):
+            raise UsageError("the epochs need the key of their owner")
+        signers, published = as_signers(key), published_epochs(epochs, owners)
+        with writing(self._store) as head:
+            require_operators(head.policy, signers)
+            follow(head, published, signers)
+            return head.policy
+
     def add_cosignatures(self, lines: bytes) -> None:
         """Attach what witnesses answered to the checkpoint. The next entry needs new ones."""
         with writing(self._store) as head:

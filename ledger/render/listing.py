@@ -27,6 +27,29 @@ def contents_lines(evidence: Evidence) -> Iterator[str]:
         yield plain(f"artifact {name} ({size(event.entry.body.size if event.entry.body else 0)})")
 
 
+def lease_lines(evidence: Evidence) -> Iterator[str]:
+    run, rows = evidence._contents.run, [("lease", "subject", "tool", "scope", "steps", "used", "")]
+    for shard in run.outcome.shards if run else ():
+        for lease, held in shard.leases.held.items():
+            terms, last = held.terms, held.terms.expires_after
+            steps, used = (
+                f"{terms.not_before} to {'any' if last is None else last}",
+                f"{held.uses} of {terms.max_uses}",
+            )
+            rows.append(
+                (
+                    lease[:15],
+                    terms.subject,
+                    terms.operation,
+                    terms.scope[:15],
+                    steps,
+                    used,
+                    "revoked" * held.revoked,
+                )
+            )
+    return table(rows)
+
+
 def transcript_lines(attempt: RecordedAttempt) -> Iterator[str]:
     task, trial, number, status, reward, _ = _row(attempt)
     yield plain(f"== {task}, trial {trial}, attempt {number}: {status}, reward {reward}")

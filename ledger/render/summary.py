@@ -12,6 +12,7 @@ _BASES = {
     "source-results": "from the results in the harness's own files",
     "originals": "from rewards derived again from the retained originals",
     "exit-status": "from the exit status that the signer stated",
+    "gate": "from the gate's verdicts, derived again from what it recorded",
     "recomputed": "from rewards that were recomputed",
 }
 _STATUSES = ("planned", "measured", "ungraded", "invalid", "aborted", "missing")
@@ -42,6 +43,10 @@ def rows(report: Report) -> Iterator[tuple[str, str]]:
     if report.verdict != "failed":
         yield from _score_rows(report.facts, bool(report.signers))
         yield from _run_rows(report.facts)
+        if "epoch" in report.facts:
+            yield "epoch", report.facts["epoch"]
+        for what, time in report.facts.get("timestamps", {}).items():
+            yield "stamped", f"the {what} existed by {time}"
     yield "format", report.format
     if "source" in report.facts:
         yield "source", f"{report.facts['source_format']} {report.facts['source']}"
@@ -98,6 +103,8 @@ def _run_rows(facts: Facts) -> Iterator[tuple[str, str]]:
         events.append(
             f"{facts.get('paired_calls', 0):,} of {counted(facts['tool_calls'], 'tool call')} paired"
         )
+    if (unpermitted := facts.get("unpermitted_calls")) is not None:
+        events.append(f"{unpermitted:,} without a permit")
     if "scope_complete" in facts:
         events.append("scope-complete" if facts["scope_complete"] else "not scope-complete")
     if "replay_complete" in facts:

@@ -6,13 +6,13 @@ from msgspec.structs import replace
 
 import ledger
 from ledger.protocols.admission.cohorts import cohort_of
-from ledger.protocols.admission.results import Claim, Result
+from ledger.protocols.admission.results import Claim, Exposure, Result
 from ledger.protocols.analysis.measures import FamilyRow, Measures
 from ledger.receipts.receipt import Totals
 
 DIGEST = "sha256:" + "0" * 64
 _LETTERS = {"solved": "S", "unsolved": "u", "invalid": "i", "abstained": "a", "missing": "m"}
-_TOTALS = Totals(**dict.fromkeys(Totals.__struct_fields__[:14], 0))
+_TOTALS = Totals(**dict.fromkeys(Totals.__struct_fields__[:15], 0))
 
 
 def result(system, families, *, quality="1", cohort=None, measures=None, totals=None, **fields):
@@ -27,6 +27,7 @@ def result(system, families, *, quality="1", cohort=None, measures=None, totals=
         predeclared=True,
         claim=Claim(system=system),
         cohort=replace(cohort_of(plan), **{"rank_by": "solve-rate"} | (cohort or {})),
+        exposure=Exposure(supported="unknown"),
         standing="ranked",
         score=None,
         score_rule="mean",

@@ -179,7 +179,7 @@ def test_failed_and_partial_runs_are_kept_with_their_standing(board):
     tracks = {
         "open": ledger.Track(),
         "practice": ledger.Track(ranked=False),
-        "small": ledger.Track(scaffold="ref", hardware_classes=("s",)),
+        "small": ledger.Track(scaffolds=("ref",), hardware_classes={"s": 4}),
     }
     board.set_policy(replace(board.policy, tracks=tracks), key="operator.key")
     model = ledger.System("agent", model="m", revision="1")
@@ -189,10 +189,14 @@ def test_failed_and_partial_runs_are_kept_with_their_standing(board):
         (bundle((0, 0), max_seconds="0.000001"), {}, ("ranked", [])),
         (bundle(max_seconds="0.000001"), {}, ("unranked", [("limit-exceeded", "time")])),
         (bundle(), {"track": "practice"}, ("unranked", [("track-unranked", "track")])),
-        (bundle(), {"track": "small", "scaffold": "ref", "hardware_class": "s"}, ("ranked", [])),
         (
             bundle(),
-            {"track": "small"},
+            {"track": "small", "scaffold": "ref", "hardware_class": "s", "resident_bytes": 3},
+            ("ranked", []),
+        ),
+        (
+            bundle(),
+            {"track": "small", "hardware_class": "xl"},
             ("invalid", [("track-mismatch", "scaffold"), ("track-mismatch", "hardware_class")]),
         ),
         (bundle(system=model), {"revision": "2"}, ("invalid", [("claim-contradicted", "revision")])),

@@ -16,21 +16,25 @@ def at(path):
 
 
 def marked_site(board):
-    fixed = {field: marked(field) for field in ("profile", "epoch", "context_mode", "tool_mode")}
+    fixed = {field: marked(field) for field in ("profile", "context_mode", "tool_mode")}
     tasks = [marked("task"), "b"]
     policy = ledger.Policy(
         name="origin<u><img/src=x>",
         operators=board.policy.operators,
         submitters={marked("submitter"): board.policy.submitters["me"]},
         suites={marked("suite"): ledger.Suite(tasks=tasks, **fixed)},
-        tracks={marked("track"): ledger.Track(hardware_classes=(marked("class"),))},
+        tracks={marked("track"): ledger.Track(hardware_classes={marked("class"): 1})},
     )
     Path("board").rename("unused")
     board = ledger.Registry.create("board", key="operator.key", policy=policy)
     claim = {field: marked(field) for field in ("model", "revision", "scaffold", "hardware")}
     run = {"tasks": tasks, "system": marked("system")}
     first, _, gone = (
-        digest_of(admit(bundle(ticket=proof, **run), hardware_class=marked("class"), **claim).result)
+        digest_of(
+            admit(
+                bundle(ticket=proof, **run), hardware_class=marked("class"), resident_bytes=1, **claim
+            ).result
+        )
         for proof in (ticket(label=marked("label", FILE_MARKUP), **run), None, None)
     )
     board.withdraw(gone, key="operator.key", reason=marked("reason"))
@@ -40,7 +44,7 @@ def marked_site(board):
 
 def test_markup_in_all_text_stays_text_and_fits_a_phone(board, visit):
     first, gone = marked_site(board)
-    of_cohort = "suite track scaffold class profile epoch context_mode tool_mode system submitter"
+    of_cohort = "suite track scaffold class profile context_mode tool_mode system submitter"
     expected = {
         "site/index.html": of_cohort,
         cohort_file(".html"): f"{of_cohort} task reason",

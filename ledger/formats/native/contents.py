@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ledger.bundle.reading import BundleTree
+from ledger.checks.attachments import read_tokens
 from ledger.checks.files import Coverage, check_files, check_nothing_extra
 from ledger.checks.releases import check_copies, check_withheld_files
 from ledger.checks.seals import read_bound, read_envelope, read_part, require_bound
@@ -12,18 +13,20 @@ from ledger.core import dsse, records
 from ledger.core.digests import identity
 from ledger.core.errors import InputError, rejected
 from ledger.core.facts import Facts
-from ledger.core.findings import note
+from ledger.core.findings import not_checked, note
 from ledger.formats.contract import Examination, Subject
 from ledger.formats.native import BUNDLE, FOLDER, RUN
 from ledger.manifests import layout
 from ledger.manifests import release as release_records
-from ledger.manifests.inventory import Inventory, ignore_notes
+from ledger.manifests.inventory import Inventory, check_strictly, ignore_notes
 from ledger.manifests.release import Release
 from ledger.manifests.seal import PAYLOAD_TYPE, FolderManifest, Seal, open_statement
 from ledger.manifests.tree import Tree
 
 if TYPE_CHECKING:
     from ledger.checks.runs import CheckedRun
+
+_OF_OTHER_EVIDENCE = (layout.PLAN, *layout.OF_STATEMENTS, "result.json", "run.json")
 
 
 class Contents(msgspec.Struct):
@@ -37,6 +40,7 @@ class Contents(msgspec.Struct):
     run: "CheckedRun | None" = None
     release: Release | None = None
     release_envelope: dsse.Envelope | None = None
+    tokens: dict[str, bytes] = {}
 
 
 def read_contents(subject: Subject, found: Examination, only: str | None = None) -> Contents:
@@ -55,7 +59,7 @@ def read_contents(subject: Subject, found: Examination, only: str | None = None)
         if subject.is_folder and not only and not subject.has_file(layout.SEAL):
             from ledger.formats.native.runs import unsealed_run
 
-            contents = Contents(tree, run=unsealed_run(Coverage(tree), found))
+            contents = Contents(tree, run=unsealed_run(Coverage(tree), subject.documents, found))
         else:
             contents = _sealed(Coverage(tree), subject, found, only)
         if contents.release is not None:
@@ -76,9 +80,11 @@ def _sealed(coverage: Coverage, subject: Subject, found: Examination, only: str 
     envelope = read_envelope(coverage, layout.SEAL)
     contents = Contents(coverage.tree, envelope)
     seal = read_seal(envelope, layout.SEAL, found)
+    found.tokens = contents.tokens = read_tokens(coverage, found.findings)
     if coverage.tree.find(layout.RELEASE):
         contents.release_envelope = read_envelope(coverage, layout.RELEASE, "table_bytes")
         contents.release = _read_release(contents.release_envelope, found)
+        found.stampable = {"release": contents.release_envelope.payload, **found.stampable}
     _require_identity(found, only)
     if seal.run is not None:
         from ledger.formats.native.runs import sealed_run
@@ -88,6 +94,8 @@ def _sealed(coverage: Coverage, subject: Subject, found: Examination, only: str 
         contents.inventory = read_bound(coverage, layout.INVENTORY, seal.inventory, Inventory, "table_bytes")
         contents.prefix = layout.FILES
         _check_inventory(coverage, contents.inventory, layout.FILES, found, contents.release)
+        if contents.inventory.is_strict:
+            found.findings.append(not_checked("modes-unchecked", layout.INVENTORY, "a bundle keeps no modes"))
     return contents
 
 
@@ -117,15 +125,20 @@ def _signed_folder(subject: Subject, found: Examination, only: str | None) -> Co
     if seal.inventory is None:
         raise rejected("record-invalid", layout.MANIFEST, "its seal is that of a run, not of a folder")
     require_bound(layout.MANIFEST, records.encode(manifest.inventory), seal.inventory)
+    if is_strict := manifest.inventory.is_strict:
+        subject.follow_links = False
     tree = subject.folder(manifest.inventory.ignore)
     coverage = Coverage(tree)
     coverage.claim(layout.MANIFEST, [])
     _check_inventory(coverage, manifest.inventory, "", found)
     found.findings += ignore_notes(tree, manifest.inventory.ignore)
-    if any(map(tree.file, (layout.PLAN, "result.json", "run.json"))):
-        cause = "these files look like a run's, and only their bytes were checked"
+    if is_strict:
+        found.checked_modes = True
+        found.findings += check_strictly(tree, manifest.inventory)
+    if any(map(tree.file, _OF_OTHER_EVIDENCE)):
+        cause = "these files look like a run's or a study's, and only their bytes were checked"
         found.findings.append(
-            note("files-only", layout.MANIFEST, cause, "seal or import a run, to check its score")
+            note("files-only", layout.MANIFEST, cause, "verify a copy without the manifest, to check more")
         )
     return Contents(tree, manifest.seal, manifest.inventory)
 
@@ -133,7 +146,7 @@ def _signed_folder(subject: Subject, found: Examination, only: str | None) -> Co
 def read_seal(envelope: dsse.Envelope, where: str, found: Examination) -> Seal:
     seal, found.signers = open_statement(envelope, PAYLOAD_TYPE, Seal, where)
     found.digest = identity(envelope.payload)
-    found.facts["sealed"] = True
+    found.facts["sealed"], found.stampable = True, {"seal": envelope.payload}
     found.findings += records.check_extensions(seal.ext, where)
     return seal
 

@@ -10,6 +10,7 @@ from ledger.checks.releases import check_copies
 from ledger.checks.runs import CheckedRun, check_sealed_run, check_unsealed_run
 from ledger.core.facts import Facts
 from ledger.core.findings import failures, note, some
+from ledger.core.records import encode
 from ledger.formats.contract import Examination
 from ledger.formats.documents import Documents
 from ledger.manifests import layout
@@ -17,7 +18,7 @@ from ledger.manifests.release import Release
 from ledger.manifests.seal import SealedRun
 from ledger.manifests.tree import Tree
 from ledger.receipts.attempt_state import AttemptRecord
-from ledger.receipts.entries import EXIT_VERIFIER
+from ledger.receipts.entries import EXIT_VERIFIER, GATE_VERIFIER
 from ledger.receipts.plan import name_of, task_set_digest
 from ledger.receipts.receipt import score_of
 from ledger.receipts.remarks import leftovers
@@ -46,12 +47,12 @@ def sealed_run(
     return _describe(coverage, run, found, documents)
 
 
-def unsealed_run(coverage: Coverage, found: Examination) -> CheckedRun | None:
+def unsealed_run(coverage: Coverage, documents: Documents, found: Examination) -> CheckedRun | None:
     found.facts["sealed"] = False
     run = check_unsealed_run(coverage, found.findings)
     if run:
         found.findings += leftovers(coverage.unclaimed())
-    return _describe(coverage, run, found)
+    return _describe(coverage, run, found, documents)
 
 
 def rescore_run(tree: Tree, run: CheckedRun, rescorers: "Mapping[str, Rescorer]", found: Examination) -> None:
@@ -69,12 +70,14 @@ def rescore_run(tree: Tree, run: CheckedRun, rescorers: "Mapping[str, Rescorer]"
 
 
 def _describe(
-    coverage: Coverage, run: CheckedRun | None, found: Examination, documents: Documents | None = None
+    coverage: Coverage, run: CheckedRun | None, found: Examination, documents: Documents
 ) -> CheckedRun | None:
     if run is None:
         return None
     plan, receipt = run.outcome.plan, run.receipt
     found.score, found.tasks = score_of(run.outcome).value, lambda: plan.tasks
+    if found.stampable:
+        found.stampable["plan"] = encode(plan)
     scope_complete = (
         not failures(found.findings)
         and not receipt.totals.missing
@@ -108,7 +111,12 @@ def _describe(
         found.facts["score_basis"] = "exit-status"
         found.facts["outcome"] = some(_told(attempt.record) for attempt in run.outcome.attempts())
         found.findings.append(note("exit-stated", "score", _EXIT_STATED))
-    elif receipt.totals.measured:
+    is_gated = any(shard.verifier == GATE_VERIFIER for shard in run.outcome.shards)
+    if (is_gated or plan.epoch or plan.contract or plan.hidden) and not failures(found.findings):
+        from ledger.formats.native.accounts import check_accounts
+
+        check_accounts(coverage.tree, run, documents, found)
+    if plan.imported is None and receipt.totals.measured and found.facts["score_basis"] == "stated-verdicts":
         found.findings.append(note("rewards-stated", "score", _STATED))
     return run
 

@@ -14,6 +14,7 @@ def cohort_of(plan: Plan) -> Cohort:
         # A score that leaves cells out would reward invalidating the hard ones.
         rank_by="solve-rate" if plan.scoring.unmeasured == "exclude" else "score",
         score_better=plan.scoring.better if plan.scoring.averages else "higher",
+        epoch=plan.epoch,
         better=plan.scoring.better,
         attempts=AttemptPolicy(
             trials=plan.trials,

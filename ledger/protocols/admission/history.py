@@ -10,10 +10,10 @@ import msgspec
 from msgspec import Meta
 
 from ledger.core import dsse, records
+from ledger.core.clock import UtcTime
 from ledger.core.digests import identity
 from ledger.core.errors import rejected
 from ledger.core.records import Count, Label, Name, Record, Sha256, Text
-from ledger.manifests.release import UtcTime
 from ledger.receipts.entries import RunId
 
 POLICY_CHANGE_TYPE = "application/vnd.ledger.policy-change.v1+json"
@@ -69,7 +69,14 @@ class Withdrawn(_Entry, frozen=True, kw_only=True, tag="ledger.registry.withdraw
     reason: Text
 
 
-RegistryEntry: TypeAlias = PolicyEntry | Ticket | Admitted | Refused | Withdrawn
+class Compromised(_Entry, frozen=True, kw_only=True, tag="ledger.registry.compromise/1"):
+    """Every result of this epoch, earlier or later, is listed as contaminated. None is scored again."""
+
+    epoch: Sha256
+    reason: Text
+
+
+RegistryEntry: TypeAlias = PolicyEntry | Ticket | Admitted | Refused | Withdrawn | Compromised
 
 
 def decode_entry(data: bytes, where: str) -> RegistryEntry:
@@ -142,6 +149,8 @@ class History:
             return [("policy", "")]
         if isinstance(entry, Ticket):
             return [("ticket", identity(records.encode(entry))), ("answer", entry.registration)]
+        if isinstance(entry, Compromised):
+            return [("compromise", entry.epoch)]
         if isinstance(entry, Withdrawn):
             if self.find("result", entry.result) is None:
                 raise rejected("history-invalid", where, f"no result {entry.result} was admitted")

@@ -15,11 +15,13 @@ from ledger.core.digests import identity
 from ledger.core.errors import InputError, UsageError
 from ledger.core.findings import some
 from ledger.core.keys import PublicKey
-from ledger.core.records import Extensions, Label, Name, Positive, Record, check_fields
+from ledger.core.records import Extensions, Label, Name, Positive, Record, Sha256, check_fields
 from ledger.log.checkpoints import valid_origin
+from ledger.protocols.admission.exposure import HeldOut
 from ledger.protocols.admission.results import RankBy
 from ledger.protocols.analysis.measures import primary_tasks
-from ledger.receipts.plan import Plan, Task
+from ledger.protocols.eligibility.tracks import Track
+from ledger.receipts.plan import Plan, Task, task_set_digest
 from ledger.receipts.scoring import Scoring
 
 Check = Literal["ticket", "predeclared", "scope-complete", "replay-complete", "strict"]
@@ -33,6 +35,10 @@ PLAN_FIELDS = (
     "retry_valid",
     "selection",
     "scoring",
+    "leased",
+    "epoch",
+    "contract",
+    "hidden",
 )
 """What a suite fixes of a plan. The name, the system and the shards are the submitter's."""
 
@@ -49,11 +55,18 @@ class Suite(Record, frozen=True, kw_only=True):
     retry_valid: bool = False
     selection: Literal["first", "last", "best"] = "first"
     scoring: Scoring = msgspec.field(default_factory=Scoring)
+    leased: Sequence[Name] = ()
+    epoch: Sha256 | None = None
+    contract: Sha256 | None = None
+    hidden: Sha256 | None = None
     rank_by: RankBy = "solve-rate"
     primary_condition: Name | None = None
     rescorer: Label | None = None
     profile: Name | None = None
-    epoch: Name | None = None
+    held_out: HeldOut | None = None
+    """What is known of `epoch`. `Registry.follow_epochs` keeps it."""
+    exposed: bool = False
+    """Whether the answers are public, so that every result is contaminated."""
     context_mode: Name | None = None
     tool_mode: Name | None = None
     required_checks: Sequence[Check] = ()
@@ -63,8 +76,13 @@ class Suite(Record, frozen=True, kw_only=True):
         force_setattr(self, "tasks", plan.tasks)
         force_setattr(self, "max_seconds", plan.max_seconds)
         force_setattr(self, "required_checks", tuple(self.required_checks))
+        force_setattr(self, "leased", plan.leased)
         check_fields(self)
         primary_tasks(plan, self.primary_condition)
+        if (snapshot := self.held_out and self.held_out.snapshot) and (
+            (snapshot.digest, snapshot.task_set) != (self.epoch, task_set_digest(self.tasks))
+        ):
+            raise UsageError("the suite does not bind this epoch, or does not have exactly its cases")
 
     @classmethod
     def from_plan(cls, plan: Plan) -> "Suite":
@@ -72,17 +90,6 @@ class Suite(Record, frozen=True, kw_only=True):
 
     def plan(self, name: str) -> Plan:
         return Plan(name=name, system="any", **{field: getattr(self, field) for field in PLAN_FIELDS})
-
-
-class Track(Record, frozen=True, kw_only=True):
-    """A division of the leaderboard. It may demand one `scaffold`, and one of some `hardware_classes`."""
-
-    ranked: bool = True
-    scaffold: Name | None = None
-    hardware_classes: tuple[Label, ...] = ()
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 class Policy(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag="ledger.policy/1"):
@@ -99,6 +106,8 @@ class Policy(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag
     max_bundle_bytes: Positive = msgspec.field(default_factory=lambda: 2 << 30)
     max_inflated_bytes: Positive = msgspec.field(default_factory=lambda: 32 << 30)
     required_checks: tuple[Check, ...] = ()
+    time_roots: tuple[str, ...] = ()
+    """Certificates in PEM, under which an epoch's timestamp counts."""
     ext: Extensions | None = None
 
     def __post_init__(self) -> None:
@@ -113,12 +122,21 @@ class Policy(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag
         try:
             for key in keys:
                 PublicKey.from_id(key)
+            for root in self.time_roots:
+                from ledger.core.timestamps import certificates_in
+
+                certificates_in(root.encode(), "one of time_roots")
         except InputError as error:
             raise UsageError(error.message, error.hint) from None
 
     @cached_property
     def digest(self) -> str:
         return identity(records.encode(self))
+
+    def require_timestamps_valid(self) -> None:
+        for suite in self.suites.values():
+            if suite.held_out is not None:
+                suite.held_out.stamped_at(self.time_roots)
 
     def operator_keys(self) -> list[PublicKey]:
         return [PublicKey.from_id(key) for key in self.operators]

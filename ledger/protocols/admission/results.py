@@ -4,16 +4,42 @@ from typing import Literal
 
 from msgspec.structs import force_setattr
 
+from ledger.core.clock import UtcTime, utc_text
 from ledger.core.decimals import NumberField, to_decimal
 from ledger.core.facts import ScoreBasis
-from ledger.core.records import Count, Label, Name, Positive, Record, Sha256, Text, check_fields
+from ledger.core.records import Count, Digest, Label, Name, Positive, Record, Sha256, Text, check_fields
 from ledger.protocols.analysis.measures import Measures
+from ledger.protocols.eligibility.contamination import Contamination
 from ledger.receipts.entries import Currency, RunId
 from ledger.receipts.receipt import Totals
 
-Contamination = Literal["unknown", "declared-contaminated", "declared-uncontaminated"]
+Adaptation = Literal["unknown", "none", "declared-public", "declared-private"]
+Inference = Literal["hosted", "local", "local-offline"]
 Standing = Literal["ranked", "unranked", "invalid"]
 RankBy = Literal["solve-rate", "score"]
+
+
+class Attestation(Record, frozen=True, kw_only=True):
+    """What `by`, who answers for a model's training, states. Times may be given as dates.
+
+    `not_trained_on` says that all of the training data is known, and the tasks are not in it. `exposures`
+    lists ways in which the model has seen them. `committed_at` is the epoch's time as the attester has it.
+    """
+
+    by: Name
+    not_trained_on: bool = False
+    exposures: tuple[Name, ...] = ()
+    cutoff_at: UtcTime | None = None
+    released_at: UtcTime | None = None
+    committed_at: UtcTime | None = None
+    evidence: Digest | None = None
+    """Of a document that backs this."""
+
+    def __post_init__(self) -> None:
+        for field in ("cutoff_at", "released_at", "committed_at"):
+            if (moment := getattr(self, field)) is not None:
+                force_setattr(self, field, utc_text(moment))
+        check_fields(self)
 
 
 class Claim(Record, frozen=True, kw_only=True):
@@ -25,8 +51,16 @@ class Claim(Record, frozen=True, kw_only=True):
     suite: Label | None = None
     track: Label | None = None
     scaffold: Name | None = None
-    contamination: Contamination = "unknown"
+    contamination: Contamination | None = None
+    """By default, the strongest label that the evidence gives. A stronger one makes the result invalid."""
+    attestation: Attestation | None = None
+    adaptation: Adaptation = "unknown"
+    """Training for this benchmark. A public one needs the digest of its `adaptation_manifest`."""
+    adaptation_manifest: Digest | None = None
+    inference: Inference | None = None
     hardware_class: Label | None = None
+    resident_bytes: Positive | None = None
+    """The measured peak of the model and its runtime together, or an enforced ceiling."""
     hardware: Text | None = None
     """In the submitter's own words. It is shown, and never ranks."""
     cost: NumberField | None = None
@@ -81,6 +115,14 @@ class Reason(Record, frozen=True):
     where: str
 
 
+class Exposure(Record, frozen=True, kw_only=True):
+    """The strongest label that the evidence gave. Without `stamped_at`, the epoch's time is only declared."""
+
+    supported: Contamination
+    committed_at: UtcTime | None = None
+    stamped_at: UtcTime | None = None
+
+
 class Rescored(Record, frozen=True):
     """How many rollouts the operator's rescorer judged, and in how many it found another reward."""
 
@@ -106,6 +148,7 @@ class Result(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.re
     claim: Claim
     """With `system` and `track` filled in."""
     cohort: Cohort
+    exposure: Exposure
     standing: Standing
     reasons: tuple[Reason, ...] = ()
     score: str | None

@@ -8,9 +8,12 @@ from msgspec.structs import replace
 from ledger.core.errors import rejected
 from ledger.core.findings import some
 from ledger.protocols.admission.cohorts import cohort_of
-from ledger.protocols.admission.policy import Policy, Suite, Track
+from ledger.protocols.admission.policy import Policy, Suite
 from ledger.protocols.admission.results import Claim, Cohort, Reason, Rescored, Standing
 from ledger.protocols.analysis.measures import is_solved
+from ledger.protocols.eligibility import tracks
+from ledger.protocols.eligibility.contamination import Contamination, is_pinned
+from ledger.protocols.eligibility.tracks import Track
 from ledger.receipts.outcome import Graded, Outcome, select
 from ledger.receipts.plan import Plan, System, name_of
 from ledger.receipts.receipt import Receipt
@@ -24,6 +27,7 @@ class Entrant(msgspec.Struct, frozen=True):
     claim: Claim
     cohort: Cohort
     track: Track
+    label_faults: tuple[Reason, ...]
     limits_unmeasured: bool
     rescored: Rescored | None
 
@@ -45,14 +49,14 @@ def completed_claim(claim: Claim, plan: Plan, policy: Policy, suite: str | None)
     )
 
 
-def cohort_for(plan: Plan, claim: Claim, suite: Suite | None) -> Cohort:
+def cohort_for(plan: Plan, claim: Claim, suite: Suite | None, label: Contamination) -> Cohort:
     cohort = replace(
         cohort_of(plan),
         suite=claim.suite,
         track=claim.track,
         scaffold=claim.scaffold,
         hardware_class=claim.hardware_class,
-        contamination=claim.contamination,
+        contamination=label,
     )
     fixed = (
         "rank_by",
@@ -60,7 +64,6 @@ def cohort_for(plan: Plan, claim: Claim, suite: Suite | None) -> Cohort:
         "verifier",
         "rescorer",
         "profile",
-        "epoch",
         "context_mode",
         "tool_mode",
     )
@@ -81,16 +84,33 @@ def _invalid(entrant: Entrant) -> Iterator[Reason]:
     for field in ("model", "revision") if isinstance(system, System) else ():
         if getattr(system, field) not in (None, getattr(claim, field)):
             yield Reason("claim-contradicted", field)
-    if track.scaffold not in (None, claim.scaffold):
-        yield Reason("track-mismatch", "scaffold")
-    if track.hardware_classes and claim.hardware_class not in track.hardware_classes:
-        yield Reason("track-mismatch", "hardware_class")
+    yield from entrant.label_faults
+    for field in tracks.breaches(track, _declared(entrant)):
+        yield Reason("track-mismatch", field)
+
+
+def _declared(entrant: Entrant) -> tracks.Declaration:
+    claim, system = entrant.claim, entrant.outcome.plan.system
+    return tracks.Declaration(
+        scaffold=claim.scaffold,
+        adaptation=claim.adaptation,
+        has_manifest=claim.adaptation_manifest is not None,
+        inference=claim.inference,
+        offline=claim.inference == "local-offline",
+        pinned=is_claim_pinned(claim, system),
+        hardware_class=claim.hardware_class,
+        resident_bytes=claim.resident_bytes,
+    )
+
+
+def is_claim_pinned(claim: Claim, system: str | System) -> bool:
+    return is_pinned(system, local=claim.inference in ("local", "local-offline"))
 
 
 def _unranked(entrant: Entrant) -> Iterator[Reason]:
     plan, totals, cohort = entrant.outcome.plan, entrant.receipt.totals, entrant.cohort
-    if not entrant.track.ranked:
-        yield Reason("track-unranked", "track")
+    for shortfall in tracks.shortfalls(entrant.track, _declared(entrant)):
+        yield Reason("track-unranked" if shortfall == "closed" else shortfall, "track")
     unnamed = plan.imported.unnamed_cells if plan.imported else 0
     for field, count in {"missing": totals.missing + unnamed, "ungraded": totals.ungraded}.items():
         if count:

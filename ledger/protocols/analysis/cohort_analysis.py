@@ -1,6 +1,6 @@
 """The analysis of one cohort (docs/ranking.md)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from ledger.core.decimals import Number, exact, to_decimal
 from ledger.core.errors import UsageError
@@ -8,7 +8,7 @@ from ledger.core.records import Positive, Record, Sha256
 from ledger.protocols.admission.results import Cohort, Result
 from ledger.protocols.analysis.entrants import Entrant, count_once, require_one_cohort
 from ledger.protocols.analysis.pairs import Pair, compare_pairs
-from ledger.protocols.analysis.ranking import identity_of
+from ledger.protocols.analysis.ranking import identity_of, listed_cohort
 from ledger.protocols.analysis.rates import Rate, Summary, rate_of, summarise
 from ledger.receipts.scoring import pass_at_k
 
@@ -37,12 +37,18 @@ class Analysis(Record, frozen=True, kw_only=True):
     pairs: tuple[Pair, ...]
 
 
-def analyse(results: Iterable[Result], *, alpha: Number = DEFAULT_ALPHA, k: int | None = None) -> Analysis:
+def analyse(
+    results: Iterable[Result],
+    *,
+    alpha: Number = DEFAULT_ALPHA,
+    k: int | None = None,
+    compromised: Container[str] = (),
+) -> Analysis:
     """Analyse the ranked ones among the results of one cohort, whatever their order.
 
     `k` is the number of trials unless given. Raises `UsageError` if the cohorts differ, or none is ranked.
     """
-    entrants = [_entrant(result) for result in results if result.standing == "ranked"]
+    entrants = [_entrant(result, compromised) for result in results if result.standing == "ranked"]
     distinct, _ = count_once(sorted(entrants, key=lambda entrant: (entrant.system or "", entrant.id)))
     return analyse_entrants(distinct, alpha, k)
 
@@ -71,12 +77,12 @@ def significance_level(alpha: Number) -> str:
     return level
 
 
-def _entrant(result: Result) -> Entrant:
+def _entrant(result: Result, compromised: Container[str]) -> Entrant:
     return Entrant(
         id=identity_of(result),
         system=result.claim.system,
         run_ids=result.run_ids if result.ticket is None else (result.ticket,),
-        cohort=result.cohort,
+        cohort=listed_cohort(result, compromised),
         score=result.score,
         families=result.measures.families,
     )

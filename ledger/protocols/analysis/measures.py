@@ -45,6 +45,7 @@ def measure(outcome: Outcome, primary_condition: str | None = None) -> Measures:
     erased = plan.imported.erased_attempts if plan.imported else 0
     return Measures(
         families=tuple(_row(outcome, *item) for item in primary_tasks(plan, primary_condition).items()),
+        authority_excess=sum(tally.unpermitted.values()) if plan.leased else None,
         context_tokens=None if tally.calls_without_usage else tally.input_tokens,
         tool_calls=tally.tool_calls if tally.tool_calls or tally.model_calls else None,
         repairs=erased + sum(len(attempts) - 1 for attempts in outcome.rollouts.values()),

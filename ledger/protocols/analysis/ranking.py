@@ -1,6 +1,6 @@
 """Leaderboards: one table for each exact cohort (docs/ranking.md). A rank describes; it tests nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from fractions import Fraction
 from typing import Any, Protocol, TypeVar
 
@@ -63,11 +63,18 @@ def competition_ranks(keys: Sequence[K]) -> list[int]:
     return ranks
 
 
-def rank(results: Iterable[Result]) -> tuple[Table, ...]:
+def listed_cohort(result: Result, compromised: Container[str]) -> Cohort:
+    """Its own, but for the label if its epoch is among the `compromised`."""
+    if result.cohort.epoch is None or result.cohort.epoch not in compromised:
+        return result.cohort
+    return replace(result.cohort, contamination="declared-contaminated")
+
+
+def rank(results: Iterable[Result], compromised: Container[str] = ()) -> tuple[Table, ...]:
     """The tables, by suite, track and identity. The order of `results` does not matter, nor do repeats."""
     cohorts: dict[Cohort, list[Result]] = {}
     for result in results:
-        cohorts.setdefault(result.cohort, []).append(result)
+        cohorts.setdefault(listed_cohort(result, compromised), []).append(result)
     tables = [_table(cohort, members) for cohort, members in cohorts.items()]
     return tuple(sorted(tables, key=_table_order))
 

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 import msgspec
 
 from ledger.protocols.ladders import Ladder
+from ledger.receipts.plan import System
 
 Contamination = Literal["declared-contaminated", "unknown", "declared-uncontaminated", "temporal-clean"]
 LABELS = Ladder(*get_args(Contamination))
@@ -48,3 +49,10 @@ def is_immutable_revision(revision: str | None) -> bool:
     parts = re.split(r"[^a-z0-9]+", text)
     pinning = any(map(_PINNING.fullmatch, parts)) or re.search(r"[0-9]\.[0-9]+\.[0-9]", text)
     return bool(pinning) and ALIASES.isdisjoint(parts)
+
+
+def is_pinned(system: str | System, *, local: bool = False) -> bool:
+    """By its plan. Whoever runs a local model can change it under any name, so only its files pin it."""
+    if not isinstance(system, System):
+        return False
+    return system.weights is not None or (not local and is_immutable_revision(system.revision))

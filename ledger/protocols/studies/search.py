@@ -20,6 +20,11 @@ def check_disjoint(searched: Iterable[Task], sealed: Sequence[Task], where: str)
     """A sealed test shares no task, family or content with anything that the search has seen."""
     seen = list(searched)
     for field in ("id", "family", "digest"):
-        ours, theirs = ({getattr(task, field) for task in tasks} for tasks in (seen, sealed))
-        if shared := sorted(ours & theirs - {None}):
+        ours, theirs = ({_value(task, field) for task in tasks} for tasks in (seen, sealed))
+        if shared := sorted(ours & theirs - {""}):
             yield failed("sealed-test-overlap", where, f"the search has seen the {field} {some(shared)}")
+
+
+def _value(task: Task, field: str) -> str:
+    """A task without a family is a family of its own."""
+    return getattr(task, field) or (task.id if field == "family" else "")

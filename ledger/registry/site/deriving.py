@@ -59,7 +59,7 @@ def _data_path(division: Division) -> str:
 
 class _Divider:
     def __init__(self, walk: Walk, manifest: Manifest) -> None:
-        self._admissions = walk.admissions
+        self._admissions, self._walk = walk.admissions, walk
         self._no_bundle = set(manifest.without_bundles)
         self._no_report = self._no_bundle.union(manifest.without_reports)
 
@@ -68,7 +68,10 @@ class _Divider:
         standing, withdrawn = (
             {
                 t.identity: t
-                for t in rank(a.result for a in self._admissions.values() if gone == bool(a.withdrawal))
+                for t in rank(
+                    (a.result for a in self._admissions.values() if gone == bool(a.withdrawal)),
+                    self._walk.compromises,
+                )
             }
             for gone in (False, True)
         )
@@ -96,7 +99,9 @@ class _Divider:
             invalid=self._listings(table.invalid),
             withdrawn=tuple(sorted(withdrawn, key=lambda listing: listing.entry)),
             tasks=_tasks(ranked),
-            analysis=analyse(ranked) if 0 < len(ranked) <= MAX_ANALYSED else None,
+            analysis=analyse(ranked, compromised=self._walk.compromises)
+            if 0 < len(ranked) <= MAX_ANALYSED
+            else None,
         )
 
     def _listings(self, rows: Iterable[Row]) -> tuple[Listing, ...]:
@@ -113,6 +118,8 @@ class _Divider:
             entry=admission.position,
             time=admission.entry.time,
             withdrawal=withdrawal.reason if withdrawal else None,
+            exposure=result.exposure,
+            compromise=compromise.reason if (compromise := self._walk.compromise_of(result)) else None,
             score_basis=result.score_basis,
             rescored=result.rescored,
             predeclared=result.predeclared,

@@ -106,5 +106,5 @@ def _definition(division: Division) -> Html:
         ("Cohort", tag("code", division.identity)),
         ("Data", tag("a", "this cohort as JSON", href=UP + data)),
     ]
-    told = "Results rank together only if all this is equal. Scaffold, hardware and contamination are claims."
+    told = "Results rank together only if all this is equal. Scaffold, hardware and training are claims."
     return section("definition", "What defines this cohort", quiet(told), terms(rows))

@@ -6,8 +6,8 @@ from typing import Literal
 import msgspec
 
 from ledger.core.facts import ScoreBasis
-from ledger.core.records import Record
-from ledger.protocols.admission.results import Cohort, Rescored, Result
+from ledger.core.records import Record, Text
+from ledger.protocols.admission.results import Cohort, Exposure, Rescored, Result
 from ledger.protocols.analysis.cohort_analysis import Analysis
 from ledger.protocols.analysis.ranking import Row
 
@@ -28,6 +28,9 @@ class Listing(Record, frozen=True, kw_only=True):
     time: str
     withdrawal: str | None
     """The operator's reason."""
+    exposure: Exposure
+    compromise: Text | None
+    """Why its epoch was marked compromised, which relabels it whatever `exposure` was at admission."""
     score_basis: ScoreBasis
     rescored: Rescored | None
     predeclared: bool

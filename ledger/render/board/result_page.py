@@ -65,7 +65,10 @@ def _figures(listing: Listing, result: Result) -> Iterator[tuple[str, Child]]:
 
 
 def _claim(result: Result) -> Iterator[tuple[str, Child]]:
-    for field, value in asdict(result.claim).items():
+    fields = asdict(result.claim)
+    if (attestation := fields.pop("attestation")) is not None:
+        fields |= {f"attestation: {name}": value or None for name, value in asdict(attestation).items()}
+    for field, value in fields.items():
         if value is not None:
             yield field.replace("_", " ").capitalize(), tag("bdi", str(value))
 

@@ -27,6 +27,7 @@ _BASES = {
     "source-results": "rewards read from the harness's files",
     "originals": "rewards derived from the originals",
     "exit-status": "exit status stated by the submitter",
+    "gate": "gate verdicts derived from the submitter's record",
     "recomputed": "rewards recomputed",
 }
 _REASONS = {
@@ -34,6 +35,10 @@ _REASONS = {
     "claim-contradicted": "the claim contradicts the run's plan",
     "track-mismatch": "the claim does not meet the track's terms",
     "track-unranked": "this track does not rank",
+    "contamination-overclaimed": "the claimed contamination label is stronger than its evidence",
+    "hardware-unmeasured": "the track needs a hardware class and measured memory",
+    "adaptation-unknown": "the track needs to know whether the model was trained for it",
+    "model-unpinned": "the track needs a model whose revision cannot change",
     "run-incomplete": "planned trials are missing or ungraded",
     "no-score": "the run has no score",
     "cells-excluded": "the score leaves out invalid or aborted trials",
@@ -109,6 +114,12 @@ def grounds(listing: Listing) -> Iterator[tuple[str, bool]]:
             yield "rescored, on the operator's word", False
     if not rescored or rescored.disagreed:
         yield _BASES[listing.score_basis], listing.score_basis in ("stated-verdicts", "exit-status")
+    if listing.compromise is not None:
+        yield f"epoch compromised, so relabelled and not rescored: {listing.compromise}", True
+    elif (exposure := listing.exposure).stamped_at:
+        yield f"epoch committed {exposure.committed_at}, timestamped {exposure.stamped_at}", False
+    elif exposure.committed_at:
+        yield f"epoch committed {exposure.committed_at}, only declared", True
     if not listing.predeclared:
         yield "plan reconstructed after the run", True
     yield ("plan registered first", False) if listing.ticket else ("no ticket", True)

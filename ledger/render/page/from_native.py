@@ -12,6 +12,7 @@ from ledger.formats.native.contents import Contents
 from ledger.manifests.tree import Tree
 from ledger.receipts import entries as e
 from ledger.receipts.attempt_state import MICROSECONDS
+from ledger.receipts.leases import Consume
 from ledger.receipts.outcome import Graded
 from ledger.receipts.plan import id_of
 from ledger.receipts.recorded import Event, RecordedAttempt, recorded_attempts, run_artifacts
@@ -99,6 +100,8 @@ def _title(entry: e.AnyEntry) -> str:
             return title
         case e.Failure(cause=title) | e.Invalidation(cause=title):
             return title
+        case e.LeaseTransition(request=Consume(operation=operation)):
+            return f"{operation}: {entry.ruling.reason}"
         case e.Exit():
             how = f"signal {entry.signal}" if entry.status is None else f"status {entry.status}"
             return f"{entry.stopped}, then {how}" if entry.stopped else how

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from ledger.audit.expectations import Expectations
 from ledger.audit.report import Report
-from ledger.audit.verification import examine, judge
-from ledger.formats import harnesses, native, readers
+from ledger.audit.verification import examine, judge, reader_of
+from ledger.formats import harnesses, native
 from ledger.formats.contract import Examination, Reader, Subject
 from ledger.formats.native.contents import Contents, read_contents
 from ledger.render.page.from_native import native_view
@@ -27,7 +27,7 @@ class _Examiner:
             self.contents = read_contents(subject, found)
             self._stack.enter_context(self.contents.tree)
         else:
-            self.reader = next(reader for reader in readers() if reader.recognise(subject))
+            self.reader = reader_of(subject)[0]
             self.reader.examine(subject, found)
 
 

@@ -1,0 +1,41 @@
+"""`gate`: judge a worker's change, by itself or as a cell of an offline benchmark."""
+
+from pathlib import Path
+
+from ledger.core.durable import StrPath
+from ledger.core.errors import UsageError
+from ledger.manifests.folder import require_folder
+from ledger.manifests.seal import Keys, as_signers
+from ledger.protocols.gates.records import MAX_CLAIM_BYTES, Gate
+from ledger.protocols.gates.running import Gated, run_gate
+from ledger.protocols.studies.study import OfflineBenchmark, Study
+from ledger.receipts.entries import GATE_VERIFIER
+from ledger.receipts.plan import Plan, Task
+
+
+def gate(
+    repository: StrPath,
+    output: StrPath,
+    *,
+    key: Keys,
+    claim: StrPath | bytes,
+    terms: Gate | Study,
+    worker: str = "worker",
+    task: str = "change",
+    private: bool = False,
+) -> Gated:
+    """Hold a git work tree to the worker's `claim` and to `terms`, and seal a receipt to the bundle `output`.
+
+    If `terms` is an offline benchmark, `worker` is the arm, and `task` chooses the gate. With `private`, the
+    output's folder must be its owner's alone and lie outside the tree. Needs a POSIX system.
+    """
+    if isinstance(terms, Gate):
+        plan = Plan(name="gate", system=worker, tasks=[Task(task, terms.digest)], verifier=GATE_VERIFIER)
+    elif isinstance(terms.rule, OfflineBenchmark):
+        plan, terms = terms.plan(worker, [task]), terms.rule.gates[task]
+    else:
+        raise UsageError("the study is not an offline benchmark, so it has no gates")
+    if not isinstance(claim, bytes):
+        with open(claim, "rb") as stream:
+            claim = stream.read(MAX_CLAIM_BYTES + 1)
+    return run_gate(terms, plan, require_folder(repository), claim, Path(output), as_signers(key), private)

@@ -1,0 +1,1 @@
+"""Studies and lineages as folders: filling them, and checking them."""

@@ -1,0 +1,75 @@
+"""A gate's verdict, derived again from what it recorded (SPEC.md, "Gates")."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import msgspec
+from msgspec.structs import replace
+
+from ledger.core.errors import rejected
+from ledger.core.findings import Finding, failed
+from ledger.core.records import DECODE_ERRORS
+from ledger.protocols.commands import Invocation
+from ledger.protocols.gates import records as r
+from ledger.protocols.gates.judging import GateOutcome, possible_outcomes
+from ledger.receipts.attempt_state import succeeded
+from ledger.receipts.entries import Artifact, Exit, ToolCall
+from ledger.receipts.plan import Cell, Task
+from ledger.receipts.recorded import Event, RecordedAttempt
+from ledger.receipts.stated import is_named, record_in, withheld
+
+
+def check_gate(attempt: RecordedAttempt, task: Task) -> Iterator[Finding]:
+    """Of an attempt that has a verdict."""
+    events, where = attempt.events(), str(Cell(attempt.task, attempt.trial))
+    parts = {name: [e for e in events if is_named(e, name)] for name in (r.RULES, r.BEFORE, r.AFTER)}
+    claims = [e for e in events if isinstance(e.entry, Artifact) and e.entry.name == r.CLAIM]
+    calls = [event for event in events if isinstance(event.entry, ToolCall)]
+    if [len(parts[r.RULES]), len(parts[r.BEFORE]), len(claims)] != [1, 1, 1] or len(parts[r.AFTER]) > 1:
+        raise rejected("gate-incomplete", where, "a gate records its terms, a claim and the tree, once each")
+    if absent := withheld(
+        [*claims, *calls, *(e for own in parts.values() for e in own)], "the gate's verdict"
+    ):
+        yield absent
+        return
+    gate = record_in(parts[r.RULES][0], r.Gate)
+    if task.digest != gate.digest:
+        yield failed("gate-other", where, f"the plan fixes the gate {task.digest}, and {gate.digest} was run")
+    outcome = _outcome(gate, claims[0], parts[r.BEFORE][0], parts[r.AFTER], calls, events, where)
+    stated = attempt.cause or "gate-passed", attempt.reward
+    if stated != (outcome, Fraction(outcome == "gate-passed")):
+        cause = f"it is recorded as {stated[0]} with the reward {stated[1]}, and its record gives {outcome}"
+        yield failed("gate-verdict", where, cause)
+
+
+def _outcome(
+    gate: r.Gate,
+    claim: Event,
+    before: Event,
+    after: Sequence[Event],
+    calls: Sequence[Event],
+    events: Sequence[Event],
+    where: str,
+) -> GateOutcome:
+    state = record_in(before, r.TreeState)
+    known, _ = r.before_commands(gate, claim._content(), state)
+    if len(outcomes := possible_outcomes(known)) == 1:
+        return outcomes[0]
+    exits = [event.entry for event in events if isinstance(event.entry, Exit)]
+    passed, ran = all(map(succeeded, exits)), [_command(call) for call in calls]
+    due = [tuple(command) for command in gate.commands][: None if passed else len(ran)]
+    order = [before.entry.seq]
+    order += [seq for call, end in zip(calls, exits, strict=False) for seq in (call.entry.seq, end.seq)]
+    order += [event.entry.seq for event in after]
+    if ran != due or len(exits) != len(ran) or not after or order != sorted(order):
+        cause = "its commands did not run and end in order, between one state of the tree and the next"
+        raise rejected("gate-incomplete", where, cause)
+    changed = record_in(after[0], r.TreeState) != state
+    return possible_outcomes(replace(known, command_failed=not passed, tree_changed=changed))[0]
+
+
+def _command(call: Event) -> tuple[str, ...]:
+    try:
+        return msgspec.json.decode(call._content(), type=Invocation).arguments
+    except DECODE_ERRORS as error:
+        raise rejected("record-invalid", call.where, str(error)) from None

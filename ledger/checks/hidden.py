@@ -1,0 +1,37 @@
+"""An attempt under a hidden suite: its workspace was clean, and its score is that of its final artifact."""
+
+from collections.abc import Iterator
+
+from ledger.core.findings import Finding, failed, not_checked
+from ledger.protocols.hidden.suite import EVENT, HiddenSuite, Workspace
+from ledger.receipts.entries import Artifact, ModelCall, ToolCall, Verdict
+from ledger.receipts.plan import Cell
+from ledger.receipts.recorded import RecordedAttempt
+from ledger.receipts.stated import is_named, record_in, withheld
+
+
+def check_hidden(attempt: RecordedAttempt, suite: HiddenSuite | None) -> Iterator[Finding]:
+    """Of an attempt that has a reward. Without the suite's list, its workspace cannot be held against it."""
+    events, where = attempt.events(), f"{Cell(attempt.task, attempt.trial)}, attempt {attempt.number}"
+    screenings = [event for event in events if is_named(event, EVENT)]
+    work = [event.entry.seq for event in events if isinstance(event.entry, ModelCall | ToolCall | Artifact)]
+    if not screenings or (work and work[0] < screenings[0].entry.seq):
+        yield failed("workspace-unscreened", where, "its workspace was not recorded before the agent started")
+    elif absent := withheld(screenings, "screening the workspace"):
+        yield absent
+    elif suite is not None:
+        for event in screenings:
+            for leak in suite._leaks_in(record_in(event, Workspace)):
+                yield failed(leak.code, f"{where}: {leak.where}", leak.message)
+    verdict = next((event.entry for event in events if isinstance(event.entry, Verdict)), None)
+    if verdict is None or len(attempt._graded.verdicts) > 1:
+        cause = "its reward is a later grade, which binds the attempt and names no artifact"
+        yield not_checked("artifact-unnamed", where, cause)
+    elif verdict.artifact is None and (attempt.reward or not attempt.cause):
+        yield failed("artifact-unbound", where, "its verdict does not name the artifact that earned it")
+    elif verdict.artifact is not None:
+        kept = next(
+            e.entry.seq for e in events if isinstance(e.entry, Artifact) and e.entry.name == verdict.artifact
+        )
+        if any(isinstance(e.entry, ModelCall | ToolCall) and e.entry.seq > kept for e in events):
+            yield failed("artifact-unbound", where, "the agent went on after the artifact that was scored")

@@ -1,0 +1,85 @@
+import shlex
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import ledger
+from ledger.cli import FAILED, PASSED, options
+from ledger.core.findings import some
+from ledger.protocols.gates.trees import resolve
+from ledger.render.machines import json_line
+from ledger.render.terminal import plain
+from ledger.render.text import signed_text
+
+_GLOBS = {
+    "allow": "may change without being claimed",
+    "only": "nothing else may change",
+    "ignore": "is not looked at, as a cache that the commands write",
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = "The exit status is 0 only if the gate passed. Standard output is the commands'."
+    parser.add_argument("repository", metavar="REPO", help="the top of a git work tree")
+    parser.add_argument("--claim", required=True, metavar="JSON", help="the worker's account of its change")
+    options.add_output(parser)
+    options.add_key(parser)
+    terms = parser.add_mutually_exclusive_group(required=True)
+    terms.add_argument("--base", metavar="REVISION", help="where the worker started; a full id is safest")
+    terms.add_argument("--terms", metavar="TOML", help="the base, the commands and the paths, from a file")
+    terms.add_argument("--study", metavar="FOLDER", help="an offline benchmark, whose arm is --worker")
+    parser.add_argument(
+        "--run",
+        action="append",
+        dest="commands",
+        default=[],
+        metavar="COMMAND",
+        help="must succeed; no shell",
+    )
+    for name, told in _GLOBS.items():
+        parser.add_argument(f"--{name}", action="append", default=[], metavar="GLOB", help=told)
+    parser.add_argument("--no-edits-expected", action="store_true", help="a claim of no change may pass")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for each command")
+    parser.add_argument("--worker", default="worker", metavar="NAME")
+    parser.add_argument("--task", default="change", metavar="ID")
+    parser.add_argument("--private", action="store_true", help="write only to your own folder, outside REPO")
+
+
+def run(arguments: Namespace) -> int:
+    gated = ledger.gate(
+        arguments.repository,
+        arguments.output,
+        key=options.signers(arguments),
+        terms=_terms(arguments),
+        **{name: getattr(arguments, name) for name in ("claim", "worker", "task", "private")},
+    )
+    told = gated.verdict if gated else f"{gated.verdict}: {gated.outcome}"
+    lines = [
+        told,
+        *([f"  {plain(some(gated.reasons))}"] if gated.reasons else []),
+        signed_text("sealed", gated.receipt),
+    ]
+    print(json_line(gated) if arguments.json else "\n".join(lines), file=sys.stderr)
+    return PASSED if gated else FAILED
+
+
+def _terms(arguments: Namespace) -> "ledger.Gate | ledger.Study":
+    own = {name: getattr(arguments, name) for name in (*_GLOBS, "timeout")}
+    if arguments.base is None:
+        if any([*own.values(), arguments.commands, arguments.no_edits_expected]):
+            raise ledger.UsageError(
+                "--terms and --study fix the commands and the paths; leave those options out"
+            )
+        return (
+            ledger.Gate.load(arguments.terms)
+            if arguments.terms
+            else ledger.StudyFolder(arguments.study).study
+        )
+    if not arguments.commands:
+        raise ledger.UsageError("a gate needs a command of the driver's own", "give one with --run")
+    try:
+        commands = [shlex.split(command) for command in arguments.commands]
+    except ValueError as error:
+        raise ledger.UsageError(f"--run: {error}") from None
+    base = resolve(Path(arguments.repository), arguments.base)
+    return ledger.Gate(base=base, commands=commands, expect_edits=not arguments.no_edits_expected, **own)

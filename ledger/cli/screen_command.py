@@ -1,0 +1,33 @@
+from argparse import ArgumentParser, Namespace
+
+import ledger
+from ledger.cli import FAILED, PASSED, options
+from ledger.render.machines import json_line
+from ledger.render.terminal import plain
+from ledger.render.text import finding_lines
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("workspace", metavar="WORKSPACE", help="the folder that an agent is given")
+    parser.add_argument(
+        "--hidden", action="append", required=True, metavar="DIR", help="what it must not see"
+    )
+    parser.add_argument("--name", action="append", default=[], metavar="GLOB", help="one more hidden name")
+    parser.add_argument(
+        "--shared", action="append", default=[], metavar="GLOB", help="files of DIR that it may see"
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="LIST", help="also write the hidden suite's list, for auditors"
+    )
+    options.add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    suite = ledger.HiddenSuite.of(arguments.hidden, names=arguments.name, shared=arguments.shared)
+    leaks = suite.leaks(arguments.workspace)
+    if arguments.output:
+        suite.save(arguments.output)
+    lines = [f"{'FAILED' if leaks else 'CLEAN'} {plain(arguments.workspace)}", f"  suite     {suite.digest}"]
+    told = "\n".join([*lines, *finding_lines(leaks, everything=True)])
+    print(json_line({"suite": suite.digest, "findings": leaks}) if arguments.json else told)
+    return FAILED if leaks else PASSED

@@ -1,0 +1,78 @@
+"""Records as people write them, in TOML or JSON. An identity is the record's, so layout does not count."""
+
+import datetime
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from ledger.core import records
+from ledger.core.clock import UTC_PATTERN, utc_text
+from ledger.core.decimals import PATTERN, to_decimal
+from ledger.core.durable import StrPath
+from ledger.core.errors import InputError, describe_os_error
+from ledger.core.limits import DEFAULT_LIMITS
+
+R = TypeVar("R")
+
+
+def load_record(
+    path: StrPath, record_type: type[R], what: str, prepare: Callable[[dict[str, Any]], None] | None = None
+) -> R:
+    """`what` names the record with its article, as in "a policy". `prepare` may edit the table first."""
+    import tomllib
+
+    try:
+        DEFAULT_LIMITS.enforce("record_bytes", Path(path).stat().st_size, str(path))
+        data = records.as_utf8(Path(path).read_bytes())
+        table = msgspec.json.decode(data) if data.lstrip().startswith(b"{") else tomllib.loads(data.decode())
+        if prepare is not None:
+            prepare(table)
+        return msgspec.convert(_as_recorded(table, inspect.type_info(record_type), "$"), record_type)
+    except OSError as error:
+        raise InputError(f"cannot read {what} from {describe_os_error(error)}") from None
+    except (ValueError, *records.DECODE_ERRORS) as error:
+        raise InputError(f"{path} is not {what}: {error}") from None
+
+
+def load_lines(path: Path, record_type: type[R], what: str) -> list[tuple[str, R]]:
+    """The place and the record of each line of JSON Lines that is not blank. There is at least one."""
+    info, found, where = inspect.type_info(record_type), [], str(path)
+    try:
+        DEFAULT_LIMITS.enforce("table_bytes", path.stat().st_size, where)
+        for number, line in enumerate(records.as_utf8(path.read_bytes()).splitlines(), 1):
+            where = f"{path}, line {number}"
+            if line.strip():
+                table = _as_recorded(msgspec.json.decode(line), info, "$")
+                found.append((where, msgspec.convert(table, record_type)))
+    except OSError as error:
+        raise InputError(f"cannot read {describe_os_error(error)}") from None
+    except (ValueError, *records.DECODE_ERRORS) as error:
+        raise InputError(f"{where} is not {what}: {error}") from None
+    if not found:
+        raise InputError(f"{path} is empty")
+    return found
+
+
+def _as_recorded(value: Any, info: inspect.Type, where: str) -> Any:
+    """Numbers and dates become the text that a record holds. A wrong shape is left for the decoder."""
+    if isinstance(info, inspect.UnionType):
+        for option in info.types:
+            value = _as_recorded(value, option, where)
+    elif isinstance(info, inspect.StrType):
+        if info.pattern == PATTERN and isinstance(value, int | float | str) and not isinstance(value, bool):
+            return to_decimal(value, where)
+        if info.pattern == UTC_PATTERN and isinstance(value, datetime.date | str):
+            return utc_text(value)
+    elif isinstance(value, list) and isinstance(info, inspect.CollectionType):
+        return [_as_recorded(item, info.item_type, f"{where}[{n}]") for n, item in enumerate(value)]
+    elif isinstance(value, dict) and isinstance(info, inspect.DictType | inspect.StructType):
+        types = (
+            dict.fromkeys(value, info.value_type)
+            if isinstance(info, inspect.DictType)
+            else {field.encode_name: field.type for field in info.fields}
+        )
+        return {k: _as_recorded(v, types[k], f"{where}.{k}") if k in types else v for k, v in value.items()}
+    return value

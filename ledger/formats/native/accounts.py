@@ -1,0 +1,76 @@
+"""The checks that a plan brings on itself: by a gate, a contract, a hidden suite or an epoch."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ledger.checks.runs import CheckedRun
+from ledger.core import records
+from ledger.core.findings import not_checked, note, some
+from ledger.formats.contract import Examination
+from ledger.formats.documents import Documents
+from ledger.manifests import layout
+from ledger.manifests.tree import Tree
+from ledger.receipts.entries import GATE_VERIFIER
+from ledger.receipts.plan import Plan, as_task, id_of
+from ledger.receipts.recorded import RecordedAttempt, recorded_attempts
+
+_GATE_STATED = (
+    "what the gate saw and ran is the word of whoever signed; a passed gate is not a person's acceptance"
+)
+_WORK_STATED = "who approved or judged, and that every action was recorded, is the word of whoever signed"
+
+
+def check_accounts(tree: Tree, run: CheckedRun, documents: Documents, found: Examination) -> None:
+    plan, attempts = run.outcome.plan, recorded_attempts(tree, run.logs, run.outcome)
+    if plan.epoch is not None:
+        from ledger.formats.native.epochs import check_plan
+
+        found.facts["epoch"] = plan.epoch
+        found.findings += check_plan(plan, plan.epoch, documents)
+    if gated := [attempt for attempt in attempts if attempt.verifier == GATE_VERIFIER]:
+        _check_gates(plan, gated, found)
+    if plan.contract is not None:
+        _check_work(plan, attempts, found)
+    if plan.hidden is not None:
+        _check_hidden(plan.hidden, attempts, documents, found)
+
+
+def _check_gates(plan: Plan, attempts: Sequence[RecordedAttempt], found: Examination) -> None:
+    from ledger.checks.gates import check_gate
+
+    tasks = {id_of(task): as_task(task) for task in plan.tasks}
+    findings = [finding for attempt in attempts for finding in check_gate(attempt, tasks[attempt.task])]
+    found.findings += [*findings, note("gate-stated", "score", _GATE_STATED)]
+    if not findings:
+        found.facts["score_basis"] = "gate"
+        found.facts["outcome"] = some(attempt.cause or "gate-passed" for attempt in attempts)
+
+
+def _check_work(plan: Plan, attempts: Sequence[RecordedAttempt], found: Examination) -> None:
+    from ledger.checks.contracts import check_work
+    from ledger.protocols.contracts.assertions import SECONDS, Matcher
+
+    statuses: list[str] = []
+    matcher = Matcher(SECONDS + len(attempts) / 100)
+    for attempt in attempts:
+        found.findings += check_work(attempt, plan, matcher, statuses)
+    found.findings.append(note("work-stated", "contract", _WORK_STATED))
+    if statuses:
+        counts = sorted(Counter(statuses).items())
+        found.facts["outcome"] = "work receipts: " + ", ".join(f"{count:,} {name}" for name, count in counts)
+
+
+def _check_hidden(
+    digest: str, attempts: Sequence[RecordedAttempt], documents: Documents, found: Examination
+) -> None:
+    from ledger.checks.hidden import check_hidden
+    from ledger.protocols.hidden.suite import HiddenSuite
+
+    data = documents.find(digest)
+    suite = None if data is None else records.decode(data, HiddenSuite, "the hidden suite's list")
+    if suite is None:
+        cause = "the workspaces cannot be searched without the hidden suite's list"
+        found.findings.append(not_checked("hidden-unchecked", layout.PLAN, cause, "offer it with --with"))
+    for attempt in attempts:
+        if attempt.reward is not None:
+            found.findings += check_hidden(attempt, suite)

@@ -1,0 +1,154 @@
+"""The reader of a benchmark's epochs, and of openings that are held against them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ledger.checks.files import Coverage
+from ledger.checks.folders import check_rest
+from ledger.core import records
+from ledger.core.digests import identity
+from ledger.core.errors import InputError, VerificationError
+from ledger.core.facts import Facts
+from ledger.core.findings import Finding, counted, failed, failures, not_checked, note
+from ledger.formats.contract import Examination, Subject
+from ledger.formats.documents import Documents
+from ledger.manifests import layout
+from ledger.manifests.folder import FolderTree
+from ledger.manifests.statements import MAGIC, Stated, open_statement_file, read_statement
+from ledger.protocols.heldout import checking
+from ledger.protocols.heldout.records import DISCLOSED, Epoch, Epochs
+from ledger.protocols.heldout.vault import decode_openings
+from ledger.receipts.plan import Plan, task_set_digest
+
+_STATED = "its times and its custody are the owner's word, unless a timestamp bounds them"
+
+
+def examine_epochs(subject: Subject, found: Examination) -> Epochs:
+    tree = subject.folder(["/.git/"]) if subject.is_folder else FolderTree(subject.path.resolve().parent)
+    tree.limits = subject.limits
+    stated = read_statement(tree, layout.EPOCHS if subject.is_folder else subject.path.resolve().name, Epochs)
+    manifest, coverage = stated.record, Coverage(tree, listed=subject.is_folder)
+    found.digest, found.signers, found.dated = stated.digest, stated.signers, True
+    found.findings += checking.check_manifest(manifest, subject.as_of)
+    for epoch in reversed(manifest.epochs):
+        what = f"epoch {epoch.snapshot.id}"
+        found.stampable[what] = records.encode(epoch.snapshot)
+        found.stated_times[what] = checking.time_of(epoch.snapshot.committed_at)
+    opened = sum(_open_disclosed(coverage, epoch, found.findings) for epoch in manifest.epochs)
+    if subject.is_folder:
+        coverage.claim(layout.EPOCHS, found.findings)
+        found.tokens = check_rest(coverage, [DISCLOSED], found.findings)
+    if subject.since is None:
+        cause = "a rewritten history cannot be seen without an earlier manifest"
+        found.findings.append(not_checked("history-unpinned", "epochs", cause, "pass one with --since"))
+    else:
+        found.findings += _check_since(subject.since, manifest)
+    found.checked_since = True
+    if closed := sum(len(epoch.cases) - len(epoch.disclosed) for epoch in manifest.epochs):
+        cause = f"{counted(closed, 'commitment')} are not disclosed, so what they hold is unknown"
+        found.findings.append(note("cases-undisclosed", "epochs", cause))
+    found.findings.append(note("epoch-stated", "epochs", _STATED))
+    found.facts |= _facts(manifest, opened)
+    return manifest
+
+
+def examine_openings(subject: Subject, found: Examination) -> None:
+    subject.limits.enforce("table_bytes", subject.path.stat().st_size, subject.path.name)
+    data = subject.path.read_bytes()
+    openings = decode_openings(data, subject.path.name)
+    offered = manifests_with(subject.documents, openings.epoch)
+    if not offered:
+        raise InputError(f"{subject.path} holds openings", "offer the manifest of their epoch with --with")
+    epoch = offered[0].record.find(openings.epoch)
+    assert epoch is not None
+    found.digest = identity(data)
+    found.signers = max((stated.signers for stated in offered), key=lambda s: len({*s} & {*subject.trust}))
+    found.findings += checking.check_openings(openings, epoch, subject.path.name)
+    outcome = (
+        f"opens {len(openings.openings):,} of {counted(len(epoch.cases), 'case')} of {epoch.snapshot.id}"
+    )
+    found.facts |= Facts(name=epoch.snapshot.benchmark, epoch=openings.epoch, outcome=outcome)
+
+
+def check_plan(plan: Plan, snapshot: str, documents: Documents) -> Iterator[Finding]:
+    """A run that binds an epoch has exactly its tasks."""
+    offered = manifests_with(documents, snapshot)
+    epochs = [epoch for stated in offered if (epoch := stated.record.find(snapshot))]
+    if not epochs:
+        cause = "the plan binds an epoch, whose manifest is not at hand"
+        yield not_checked("epoch-unchecked", layout.PLAN, cause, "offer it with --with")
+    elif task_set_digest(plan.tasks) != epochs[0].snapshot.task_set:
+        yield failed(
+            "epoch-other-tasks", layout.PLAN, "its tasks are not the cases of the epoch that it binds"
+        )
+    elif any(epoch.compromised or epoch.disclosures for epoch in epochs):
+        yield note("epoch-exposed", layout.PLAN, "its epoch has been compromised or disclosed")
+
+
+def manifests_with(documents: Documents, snapshot: str) -> list[Stated[Epochs]]:
+    """The offered manifests that are sound and have this epoch."""
+    found = []
+    for path in documents.candidates():
+        with path.open("rb") as stream:
+            head = stream.read(len(MAGIC) + 32)
+        if head.startswith(MAGIC + b',"record":{"epochs":'):
+            try:
+                stated = read_statement(FolderTree(path.parent, follow_links=True), path.name, Epochs)
+                if stated.record.find(snapshot) and not failures(checking.check_manifest(stated.record)):
+                    found.append(stated)
+            except VerificationError:
+                continue
+    return found
+
+
+def _open_disclosed(coverage: Coverage, epoch: Epoch, findings: list[Finding]) -> int:
+    opened = 0
+    for disclosure in epoch.disclosures:
+        if coverage.tree.find(disclosure.path) is None:
+            cause = f"the openings of {counted(len(disclosure.cases), 'disclosed case')} are not here"
+            findings.append(not_checked("opening-absent", disclosure.path, cause))
+        elif member := coverage.claim(disclosure.path, findings):
+            data = coverage.tree.read(member, "table_bytes")
+            if identity(data) != disclosure.openings:
+                findings.append(failed("file-changed", disclosure.path, "the manifest names other bytes"))
+                continue
+            openings = decode_openings(data, disclosure.path)
+            if tuple(opening.id for opening in openings.openings) != disclosure.cases:
+                findings.append(
+                    failed("opening-mismatch", disclosure.path, "it opens other cases than listed")
+                )
+            findings += checking.check_openings(openings, epoch, disclosure.path)
+            opened += len(openings.openings)
+    return opened
+
+
+def _check_since(since: Path, manifest: Epochs) -> Iterator[Finding]:
+    path = since / layout.EPOCHS if since.is_dir() else since
+    try:
+        earlier = open_statement_file(path.read_bytes(), Epochs, str(path)).record
+    except VerificationError as error:
+        raise InputError(f"{path} is not a manifest of epochs: {error.findings[0].message}") from None
+    if faults := list(checking.check_succession(earlier, manifest)):
+        yield from faults
+    else:
+        yield note("history-extends", "epochs", "it only adds to the earlier manifest")
+
+
+def _facts(manifest: Epochs, opened: int) -> Facts:
+    active = manifest.epochs[-1]
+    rows = [
+        {"id": e.snapshot.id, "snapshot": e.snapshot.digest, "status": e.status, "cases": len(e.cases)}
+        | {"committed_at": e.snapshot.committed_at, "disclosed": len(e.disclosed)}
+        for e in manifest.epochs
+    ]
+    outcome = (
+        f"{counted(len(rows), 'epoch')}; {active.snapshot.id} is active, with "
+        f"{counted(len(active.cases), 'case')}; {opened:,} opened"
+    )
+    return Facts(
+        name=active.snapshot.benchmark,
+        epoch=active.snapshot.digest,
+        task_set=active.snapshot.task_set,
+        outcome=outcome,
+        details={"epochs": rows, "opened": opened},
+    )

@@ -1,0 +1,132 @@
+"""A contract, and the steps by which a doer accounts for work under it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Literal, TypeAlias, get_args
+
+import msgspec
+from msgspec import Meta
+
+from ledger.core import canonical, records
+from ledger.core.digests import identity
+from ledger.core.durable import StrPath
+from ledger.core.errors import UsageError
+from ledger.core.findings import some
+from ledger.core.records import Digest, Label, Name, Record, Text, check_fields
+from ledger.protocols.contracts.assertions import Assertion
+from ledger.protocols.contracts.conformance import TestKind, check_test_kinds
+from ledger.protocols.ladders import Ladder
+
+EVENT = "ledger.work"
+
+EvidenceStatus = Literal["untested", "self-tested", "independently-tested", "recomputed"]
+Result = Literal["passed", "failed", "not-run"]
+STATUSES = Ladder(*get_args(EvidenceStatus))
+
+
+class Input(Record, frozen=True):
+    role: Literal["work-material", "citable-evidence", "context-only"]
+    digest: Digest | None = None
+
+
+class AcceptanceTest(Record, frozen=True):
+    """With an `artifact`, it passes if all of `checks` hold of that text, and a verifier runs it again."""
+
+    type: TestKind
+    statement: Text
+    artifact: Name | None = None
+    checks: tuple[Assertion, ...] = ()
+
+    def __post_init__(self) -> None:
+        if (self.artifact is None) != (not self.checks):
+            raise ValueError("a test has both an artifact and checks, or neither")
+        for check in self.checks:
+            canonical.check(check.value, "the value of a check")
+            if check.op in ("count", "json-length") and not check.min and check.max is None:
+                raise ValueError(f"a {check.op} check cannot fail without a min or a max")
+
+
+class Contract(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.contract/1"):
+    """What is to be delivered, and on which terms. A plan binds its `digest` before the work starts.
+
+    `permissions` gives each granted action the tools that count as it; any other tool is an action of its
+    own name. Each action or tool in `checkpoints` needs a person's approval every time. `outputs` are the
+    artifacts that finished work must have.
+    """
+
+    name: Name
+    deliverable: Text
+    outputs: Sequence[Name] = ()
+    inputs: Mapping[Label, Input] = msgspec.field(default_factory=dict)
+    permissions: Mapping[Label, tuple[Name, ...]] = msgspec.field(default_factory=dict)
+    prohibited: Sequence[Name] = ()
+    checkpoints: Sequence[Name] = ()
+    stop_conditions: Mapping[Label, Text] = msgspec.field(default_factory=dict)
+    tests: Annotated[Mapping[Label, AcceptanceTest], Meta(max_length=1000)]
+
+    def __post_init__(self) -> None:
+        for field in ("outputs", "prohibited", "checkpoints"):
+            if getattr(self, field) == []:
+                msgspec.structs.force_setattr(self, field, ())
+        check_fields(self)
+        for fault in check_test_kinds({test.type for test in self.tests.values()}, self.name):
+            raise UsageError(f"the contract is too weak: {fault.message}")
+        tools = Counter(tool for own in self.permissions.values() for tool in set(own))
+        if repeated := [tool for tool, count in tools.items() if count > 1]:
+            raise UsageError(f"the tool {some(repeated)} is listed under two actions")
+        if both := sorted(set(self.prohibited) & {*self.permissions, *tools}):
+            raise UsageError(f"{some(both)} is both granted and prohibited")
+        if unknown := sorted(set(self.checkpoints) - {*self.permissions, *tools}):
+            raise UsageError(f"the checkpoint {some(unknown)} is at no granted action or tool")
+
+    @property
+    def digest(self) -> str:
+        return identity(records.encode(self))
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Contract":
+        """From TOML or JSON."""
+        from ledger.core.settings import load_record
+
+        return load_record(path, cls, "a contract")
+
+
+class _Step(Record, frozen=True, tag_field="step"):
+    pass
+
+
+class Begun(_Step, frozen=True, tag="begun"):
+    contract: Contract
+
+
+class Acted(_Step, frozen=True, tag="acted"):
+    action: Name
+
+
+class Cited(_Step, frozen=True, tag="cited"):
+    input: Name
+
+
+class Approved(_Step, frozen=True, tag="approved"):
+    checkpoint: Name
+    by: Name
+
+
+class Stopped(_Step, frozen=True, tag="stopped"):
+    condition: Name
+
+
+class Tested(_Step, frozen=True, tag="tested"):
+    """Without a `judge`, the doer judged it, or it follows from its checks."""
+
+    test: Name
+    result: Result
+    judge: Name | None = None
+
+
+class Finished(_Step, frozen=True, tag="finished"):
+    status: EvidenceStatus
+    limitations: tuple[Text, ...]
+
+
+Step: TypeAlias = Begun | Acted | Cited | Approved | Stopped | Tested | Finished

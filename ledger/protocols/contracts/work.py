@@ -1,0 +1,89 @@
+"""`Work`: accounting for an attempt under a contract."""
+
+from collections.abc import Iterable
+
+from ledger.core.arguments import several
+from ledger.core.errors import UsageError
+from ledger.core.findings import some
+from ledger.core.records import check_fields
+from ledger.protocols.contracts import records as r
+from ledger.protocols.contracts.account import Account, run_test
+from ledger.protocols.contracts.assertions import Matcher
+from ledger.receipts.attempt import Attempt
+from ledger.receipts.plan import name_of
+
+
+class Work:
+    """Make it first thing in the attempt. The doer is the plan's system, and its tool calls are its actions.
+
+    A breach of the contract is recorded as it happened, and `verify` then fails the run.
+    """
+
+    def __init__(self, attempt: Attempt, contract: r.Contract) -> None:
+        plan = attempt._writer.state.plan
+        if plan.contract != contract.digest:
+            raise UsageError("the plan does not bind this contract", "pass contract=contract.digest to Plan")
+        self._attempt, self._account = attempt, Account(contract, name_of(plan.system))
+        self._delivered: dict[str, bytes] = {}
+        attempt._state(r.EVENT, r.Begun(contract))
+
+    def acted(self, action: str) -> None:
+        """Something that was done other than by a recorded tool call."""
+        self._record(r.Acted(action))
+
+    def cited(self, input: str) -> None:
+        self._record(r.Cited(input))
+
+    def approved(self, checkpoint: str, *, by: str) -> None:
+        """A person allows the next action or call of this name."""
+        self._require_among(checkpoint, self._account.contract.checkpoints, "checkpoint")
+        self._record(r.Approved(checkpoint, by))
+
+    def stopped(self, condition: str) -> None:
+        """A stop condition has come about. No action may follow."""
+        self._require_among(condition, self._account.contract.stop_conditions, "stop condition")
+        self._record(r.Stopped(condition))
+
+    def deliver(self, name: str, content: bytes) -> None:
+        """Keep an artifact, for `finish` to run the contract's checks on."""
+        self._attempt.artifact(name, content)
+        self._delivered[name] = bytes(content)
+
+    def tested(self, test: str, passed: bool | None, *, judge: str | None = None) -> None:
+        """The result of a test that has no checks: None if it was not run. The default judge is the doer."""
+        tests, results = self._account.contract.tests, self._account.results
+        self._require_among(test, [n for n in tests if not tests[n].checks and n not in results], "open test")
+        self._record(r.Tested(test, "not-run" if passed is None else "passed" if passed else "failed", judge))
+
+    def finish(self, limitations: str | Iterable[str]) -> r.EvidenceStatus:
+        """Run the checks, and record the receipt with the status that the results support, which it gives."""
+        account, matcher = self._account, Matcher()
+        stated, tests = tuple(several(limitations)), account.contract.tests
+        check_fields(r.Finished("untested", stated))
+        if account.finished is not None or not any(text.strip() for text in stated):
+            raise UsageError("work is finished once, with at least one limitation")
+        if lacking := [name for name in tests if not tests[name].checks and name not in account.results]:
+            raise UsageError(
+                f"the test {some(lacking)} has no result", "if it was not run, pass None to tested"
+            )
+        kept = self._attempt._artifact_names()
+        if unseen := sorted(kept.intersection(test.artifact for test in tests.values()) - {*self._delivered}):
+            raise UsageError(f"the checks cannot read {some(unseen)}", "keep such an artifact with deliver")
+        results = {
+            n: run_test(t, self._delivered.get(t.artifact), matcher) for n, t in tests.items() if t.artifact
+        }
+        for name, result in results.items():
+            self._record(r.Tested(name, result))
+        status = account.supported() if kept.issuperset(account.contract.outputs) else "untested"
+        self._record(r.Finished(status, stated))
+        return status
+
+    def _record(self, step: r.Step) -> None:
+        check_fields(step)
+        self._attempt._state(r.EVENT, step)
+        list(self._account.take(step, ""))
+
+    @staticmethod
+    def _require_among(name: str, known: Iterable[str], what: str) -> None:
+        if name not in known:
+            raise UsageError(f"the contract has no {what} {name!r}")

@@ -1,0 +1,116 @@
+"""What a gate demands, what a worker claims, and what the gate saw."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import force_setattr
+
+from ledger.core import records
+from ledger.core.arguments import several
+from ledger.core.decimals import NumberField, exact, hold_as_decimals
+from ledger.core.digests import identity
+from ledger.core.durable import StrPath
+from ledger.core.errors import UsageError
+from ledger.core.records import END, Name, Record, Sha256, check_fields
+from ledger.protocols.gates.judging import ChangeKind, Known, scope_violations
+
+RULES, BEFORE, AFTER, CLAIM = "ledger.gate", "ledger.gate.before", "ledger.gate.after", "claim"
+MAX_CLAIM_BYTES = 1 << 20
+
+Globs = Annotated[Sequence[Name], Meta(max_length=256)]
+Command = Annotated[Sequence[Annotated[str, Meta(pattern=r"^[^\x00]*" + END)]], Meta(min_length=1)]
+
+
+class Gate(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.gate/1"):
+    """The driver's terms for a change to the commit `base`. Each command is a list of arguments.
+
+    In a glob, `*` crosses `/`. What matches `allow` may change without being claimed. With `only`, nothing
+    else may change. What matches `ignore`, such as a cache that the commands write, is not looked at.
+    """
+
+    base: Annotated[str, Meta(pattern="^([0-9a-f]{40}|[0-9a-f]{64})" + END)]
+    commands: Annotated[Sequence[Command], Meta(min_length=1, max_length=999)]
+    allow: Globs = ()
+    only: Globs = ()
+    ignore: Globs = ()
+    expect_edits: bool = True
+    timeout: NumberField | None = None
+    """Seconds, for each command."""
+
+    def __post_init__(self) -> None:
+        for field in ("allow", "only", "ignore"):
+            force_setattr(self, field, tuple(several(getattr(self, field))))
+        hold_as_decimals(self, "timeout")
+        check_fields(self)
+        force_setattr(self, "commands", tuple(map(tuple, self.commands)))
+        if self.timeout is not None and exact(self.timeout) <= 0:
+            raise UsageError("the timeout must be positive")
+
+    @property
+    def digest(self) -> str:
+        return identity(records.encode(self))
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Gate":
+        """From TOML or JSON."""
+        from ledger.core.settings import load_record
+
+        return load_record(path, cls, "a gate")
+
+
+class Changed(Record, frozen=True, gc=False):
+    """`digest` is that of a file's content or a link's target. A deleted path has neither it nor a mode."""
+
+    path: str
+    change: ChangeKind
+    mode: Literal["file", "executable", "link", "special"] | None = None
+    digest: Sha256 | None = None
+
+
+class TreeState(Record, frozen=True, tag_field="kind", tag="ledger.tree-state/1"):
+    """Every difference from the base, in order of path. With the base, that is the whole tree."""
+
+    changes: tuple[Changed, ...]
+
+    def __post_init__(self) -> None:
+        paths = [change.path for change in self.changes]
+        if paths != sorted(set(paths)):
+            raise ValueError("its paths are repeated or out of order")
+
+
+class Claimed(msgspec.Struct, frozen=True):
+    path: str
+    change: ChangeKind
+
+
+class WorkerClaim(msgspec.Struct, frozen=True):
+    """The worker's own file. It may have other fields, which count for nothing."""
+
+    status: Literal["completed", "partial", "blocked", "failed"]
+    files_changed: list[Claimed]
+    requires_human: bool = False
+    commands_run: list[Any] = []
+    tests_run: list[Any] = []
+
+
+def before_commands(gate: Gate, claim_bytes: bytes, state: TreeState) -> tuple[Known, list[str]]:
+    """All that is known without running anything, and in words what is wrong."""
+    try:
+        if len(claim_bytes) > MAX_CLAIM_BYTES:
+            raise msgspec.DecodeError("it is too large")
+        claim = msgspec.json.decode(records.as_utf8(claim_bytes), type=WorkerClaim)
+    except records.DECODE_ERRORS as error:
+        return Known(invalid_claim=True), [f"the claim cannot be read: {records.explain(error, claim_bytes)}"]
+    claimed = [(item.path, item.change) for item in claim.files_changed]
+    actual = {change.path: change.change for change in state.changes}
+    violations = list(scope_violations(claimed, actual, allow=gate.allow, only=gate.only))
+    known = Known(
+        invalid_claim=False,
+        out_of_scope=bool(violations),
+        escalated=claim.status != "completed" or claim.requires_human,
+        edits_missing=gate.expect_edits and not claimed,
+        claims_commands=bool(claim.commands_run or claim.tests_run),
+    )
+    return known, violations

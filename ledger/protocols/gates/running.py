@@ -1,0 +1,87 @@
+"""Running a gate, and sealing its receipt."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from ledger.core.durable import new_file, require_writable
+from ledger.core.errors import InputError
+from ledger.core.keys import Signer
+from ledger.manifests.modes import require_private_folder
+from ledger.manifests.seal import Signed
+from ledger.manifests.tree import file_chunks
+from ledger.protocols.commands import Bench, Invocation, record_command, workbench
+from ledger.protocols.gates import records as r
+from ledger.protocols.gates.judging import GateOutcome, GateVerdict, possible_outcomes, verdict_of
+from ledger.protocols.gates.trees import base_listing, state_of
+from ledger.receipts.attempt import Attempt
+from ledger.receipts.plan import Plan, id_of
+from ledger.receipts.run import Run
+from ledger.receipts.sealing import seal
+
+
+class Gated(msgspec.Struct, frozen=True):
+    """True only if the gate passed, which is not a person's acceptance of the change."""
+
+    verdict: GateVerdict
+    outcome: GateOutcome
+    reasons: tuple[str, ...]
+    receipt: Signed
+
+    def __bool__(self) -> bool:
+        return self.verdict == "gate-passed"
+
+
+def run_gate(
+    gate: r.Gate,
+    plan: Plan,
+    repository: Path,
+    claim: bytes,
+    output: Path,
+    signers: Sequence[Signer],
+    private: bool,
+) -> Gated:
+    """`plan` has one task. If the gate is interrupted, nothing is written."""
+    if private:
+        require_private_folder(output.absolute().parent, repository)
+    require_writable(output)
+    with workbench() as bench:
+        with Run.create(bench.scratch / "run", plan) as run, run.attempt(id_of(plan.tasks[0])) as attempt:
+            outcome, reasons = _judge(attempt, gate, repository, claim, bench)
+            if outcome != "gate-passed":
+                attempt.fail(outcome)
+            attempt.reward(int(outcome == "gate-passed"))
+        if bench.signals:
+            raise InputError("the gate was interrupted, and gives no result")
+        receipt = seal(run.path, bench.scratch / "receipt", key=signers)
+        with new_file(output, mode=0o600 if private else 0o666) as stream:
+            stream.writelines(file_chunks(Path(receipt.path)))
+    return Gated(verdict_of(outcome), outcome, tuple(reasons), replace(receipt, path=str(output)))
+
+
+def _judge(
+    attempt: Attempt, gate: r.Gate, repository: Path, claim: bytes, bench: Bench
+) -> tuple[GateOutcome, list[str]]:
+    base = base_listing(repository, gate.base)
+    before = state_of(repository, base, gate.ignore)
+    attempt._state(r.RULES, gate)
+    attempt.artifact(r.CLAIM, claim)
+    attempt._state(r.BEFORE, before)
+    known, reasons = r.before_commands(gate, claim, before)
+    if len(outcomes := possible_outcomes(known)) == 1:
+        return outcomes[0], reasons
+    for number, command in enumerate(gate.commands, 1):
+        invocation = Invocation(tuple(command), {}, None if gate.timeout is None else str(gate.timeout))
+        ended = record_command(attempt, invocation, repository, bench, f"command-{number}/")
+        if isinstance(ended, int):
+            attempt._exited(status=ended)  # The worker may have removed it, so this is no outage.
+        if isinstance(ended, int) or ended.returncode or ended.timed_out or bench.signals:
+            reasons.append(f"command {number} failed")
+            break
+    after = state_of(repository, base, gate.ignore)
+    attempt._state(r.AFTER, after)
+    known = replace(known, command_failed=bool(reasons), tree_changed=after != before)
+    moved = sorted({change.path for change in {*before.changes} ^ {*after.changes}})
+    return possible_outcomes(known)[0], [*reasons, *(f"the commands changed {path}" for path in moved)]

@@ -1,0 +1,145 @@
+"""How a work tree differs from a commit.
+
+The worker could write to `.git`. So git is asked for the base's objects alone, each is held to its id, and
+the files are read here: no index, ignore rule, filter or hook has a say.
+"""
+
+import hashlib
+import os
+import stat
+import subprocess
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import IO, Literal
+
+from ledger.core.digests import digest_chunks
+from ledger.core.errors import InputError
+from ledger.manifests.tree import file_chunks
+from ledger.protocols.gates.judging import matches
+from ledger.protocols.gates.records import Changed, TreeState
+from ledger.receipts.stated import printable
+
+Mode = Literal["file", "executable", "link", "special"]
+Listing = dict[str, tuple[Mode, str]]
+"""The mode and the object id of each path."""
+
+_GIT = ("git", "--no-replace-objects", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
+_MODES: dict[bytes, Mode] = {b"100644": "file", b"100664": "file", b"100755": "executable", b"120000": "link"}
+
+
+def resolve(repository: Path, revision: str) -> str:
+    done = _git(repository, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    with done:
+        commit = done.communicate()[0].decode().strip()
+    if done.returncode:
+        raise InputError(f"{revision!r} is no commit of {repository}")
+    return commit
+
+
+def base_listing(repository: Path, commit: str) -> Listing:
+    """A submodule that is checked out is listed too, at the commit that the base has for it."""
+    listing: Listing = {}
+    with _git(repository, "cat-file", "--batch") as process:
+        assert process.stdin is not None
+        assert process.stdout is not None
+        ask = (process.stdin, process.stdout, repository)
+        folders = [("", _object(*ask, commit, b"commit").split(b"\n")[0].removeprefix(b"tree ").decode())]
+        while folders:
+            prefix, tree = folders.pop()
+            for mode, name, target in _entries(_object(*ask, tree, b"tree"), len(commit) // 2):
+                path = prefix + name
+                if mode == b"40000":
+                    folders.append((path + "/", target))
+                elif mode in _MODES:
+                    listing[path] = _MODES[mode], target
+                elif os.path.lexists(repository / path / ".git"):
+                    inner = base_listing(repository / path, target)
+                    listing |= {f"{path}/{own}": value for own, value in inner.items()}
+                    listing[f"{path}/.git"] = "special", ""
+    return listing | {".git": ("special", "")}
+
+
+def state_of(repository: Path, base: Listing, ignore: Sequence[str]) -> TreeState:
+    changes: list[Changed] = []
+    unseen = {path for path, (mode, _) in base.items() if mode != "special" and not matches(path, ignore)}
+    for path, status in _walk(repository, base):
+        if matches(path, ignore):
+            continue
+        unseen.discard(path)
+        mode, before = _mode_of(status), base.get(path)
+        if before is None or mode != before[0] or _blob_id(repository / path, status, before[1]) != before[1]:
+            digest = None if mode == "special" else digest_chunks(_content(repository / path, status))
+            changes.append(Changed(printable(path), "modified" if before else "created", mode, digest))
+    changes += [Changed(printable(path), "deleted") for path in unseen]
+    return TreeState(tuple(sorted(changes, key=lambda change: change.path)))
+
+
+def _git(repository: Path, *arguments: str) -> "subprocess.Popen[bytes]":
+    if not os.path.lexists(repository / ".git"):
+        raise InputError(f"{repository} is not the top of a git work tree")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+    pipe, command = subprocess.PIPE, [*_GIT, "--git-dir", str(repository / ".git"), *arguments]
+    try:
+        return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
+    except FileNotFoundError:
+        raise InputError("a gate needs git, which is not installed") from None
+
+
+def _object(question: IO[bytes], answer: IO[bytes], repository: Path, name: str, kind: bytes) -> bytes:
+    try:
+        os.write(question.fileno(), name.encode() + b"\n")
+        header = answer.readline().split()
+    except BrokenPipeError:
+        header = []
+    if len(header) != 3 or header[1] != kind:
+        raise InputError(f"{repository} does not have the {kind.decode()} {name} of the base")
+    data = answer.read(int(header[2]) + 1)[:-1]
+    if _object_id(kind, len(data), iter([data]), name) != name:
+        raise InputError(f"in {repository}, the object {name} of the base has been altered")
+    return data
+
+
+def _entries(tree: bytes, id_bytes: int) -> Iterator[tuple[bytes, str, str]]:
+    start = 0
+    while start < len(tree):
+        end = tree.index(b"\0", start)
+        mode, _, name = tree[start:end].partition(b" ")
+        start = end + 1 + id_bytes
+        yield mode.lstrip(b"0"), os.fsdecode(name), tree[end + 1 : start].hex()
+
+
+def _walk(repository: Path, base: Listing) -> Iterator[tuple[str, os.stat_result]]:
+    folders = [""]
+    while folders:
+        prefix = folders.pop()
+        for name in os.listdir(repository / prefix):
+            path, status = prefix + name, (repository / prefix / name).lstat()
+            if base.get(path) == ("special", ""):
+                continue
+            if stat.S_ISDIR(status.st_mode):
+                folders.append(path + "/")
+            else:
+                yield path, status
+
+
+def _mode_of(status: os.stat_result) -> Mode:
+    if stat.S_ISREG(status.st_mode):
+        return "executable" if status.st_mode & stat.S_IXUSR else "file"
+    return "link" if stat.S_ISLNK(status.st_mode) else "special"
+
+
+def _content(path: Path, status: os.stat_result) -> Iterator[bytes]:
+    return iter([os.fsencode(os.readlink(path))]) if stat.S_ISLNK(status.st_mode) else file_chunks(path)
+
+
+def _blob_id(path: Path, status: os.stat_result, like: str) -> str:
+    return _object_id(b"blob", status.st_size, _content(path, status), like)
+
+
+def _object_id(kind: bytes, size: int, content: Iterator[bytes], like: str) -> str:
+    hasher = hashlib.new("sha1" if len(like) == 40 else "sha256")
+    for chunk in chain([b"%b %d\0" % (kind, size)], content):
+        hasher.update(chunk)
+    return hasher.hexdigest()

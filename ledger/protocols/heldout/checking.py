@@ -1,0 +1,130 @@
+"""The rules of a native manifest. Its owner is held to them before writing, and its readers after."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import pairwise
+
+from ledger.core import records
+from ledger.core.clock import as_time
+from ledger.core.digests import identity
+from ledger.core.errors import UsageError, rejected
+from ledger.core.findings import Finding, failed, some
+from ledger.protocols.heldout import lifecycle
+from ledger.protocols.heldout.quality import Share, balance_of, check_quality
+from ledger.protocols.heldout.records import Epoch, Epochs, Openings, tasks_of
+from ledger.receipts.plan import task_set_digest
+
+
+def check_manifest(manifest: Epochs, as_of: datetime | None = None) -> Iterator[Finding]:
+    spans = spans_of(manifest)
+    yield from lifecycle.check_epochs(spans, as_of)
+    yield from lifecycle.check_replacements(spans)
+    for before, after in pairwise(spans):
+        if before.replacement not in (None, after.id) or after.status == before.status == "active":
+            yield failed("epoch-unreplaced", before.where, f"{after.id} follows it, and did not replace it")
+    if spans[-1].status != "active" and any(span.status == "active" for span in spans):
+        yield failed("epoch-unreplaced", spans[-1].where, "it is the latest, and is not the active one")
+    if len({epoch.snapshot.benchmark for epoch in manifest.epochs}) > 1:
+        yield failed("record-invalid", "epochs", "they are of more than one benchmark")
+    seen: set[str] = set()
+    for epoch, span in zip(manifest.epochs, spans, strict=True):
+        yield from _check_cases(epoch, seen, span.where)
+        seen.update(span.commitments)
+        yield from _check_ending(epoch, span)
+    yield from _check_carried(manifest)
+
+
+def spans_of(manifest: Epochs) -> list[lifecycle.Span]:
+    return [
+        lifecycle.Span(
+            id=epoch.snapshot.id,
+            snapshot=epoch.snapshot.digest,
+            status=epoch.status,
+            policy=epoch.snapshot.policy,
+            activated=time_of(epoch.snapshot.committed_at),
+            ended=time_of(epoch.ended.time) if epoch.ended else None,
+            replacement=epoch.ended.replacement if epoch.ended else None,
+            commitments={case.id: case.commitment for case in epoch.cases},
+            disclosed=epoch.disclosed,
+        )
+        for epoch in manifest.epochs
+    ]
+
+
+def time_of(text: str) -> datetime:
+    try:
+        return as_time(text)
+    except UsageError:
+        raise rejected("epoch-dates", "epochs", f"{text} is no time of any day") from None
+
+
+def check_succession(earlier: Epochs, later: Epochs) -> Iterator[Finding]:
+    if faults := list(lifecycle.check_succession(spans_of(earlier), spans_of(later))):
+        yield from faults
+        return
+    for then, now in zip(earlier.epochs, later.epochs, strict=False):
+        kept = then.ended in (None, now.ended) and then.compromised in (None, now.compromised)
+        listed = now.disclosures[: len(then.disclosures)]
+        if not kept or (then.snapshot, then.disclosures) != (now.snapshot, listed):
+            yield failed("epoch-rewritten", f"epoch {then.snapshot.id}", "what was said of it has changed")
+
+
+def check_openings(openings: Openings, epoch: Epoch, where: str) -> Iterator[Finding]:
+    commitments = {case.id: case.commitment for case in epoch.cases}
+    if openings.epoch != epoch.snapshot.digest:
+        yield failed("opening-mismatch", where, "these openings are of another epoch")
+        return
+    for number, opening in enumerate(openings.openings, 1):
+        if (commitment := commitments.pop(opening.id, None)) is None:
+            yield failed(
+                "opening-mismatch", where, f"opening {number} is repeated, or of no case of the epoch"
+            )
+        else:
+            domain, place = epoch.snapshot.domain_tag, f"{where}, case {opening.id}"
+            yield from lifecycle.check_opening(domain, opening.salt, opening.payload, commitment, place)
+    yield from lifecycle.check_salts_differ([opening.salt for opening in openings.openings], where)
+
+
+def _check_cases(epoch: Epoch, earlier_ids: set[str], where: str) -> Iterator[Finding]:
+    snapshot, cases = epoch.snapshot, epoch.cases
+    if any(before.id >= after.id for before, after in pairwise(cases)):
+        yield failed("record-invalid", where, "its cases are repeated, or not in order of id")
+    if (snapshot.cases, snapshot.task_set) != (
+        identity(records.encode(cases)),
+        task_set_digest(tasks_of(cases)),
+    ):
+        yield failed("epoch-rewritten", where, "its cases are not those that its snapshot binds")
+    shares = [Share(c.task_class, c.family, c.id not in earlier_ids, c.facets or {}) for c in cases]
+    yield from check_quality(balance_of(shares), snapshot.policy, where)
+
+
+def _check_ending(epoch: Epoch, span: lifecycle.Span) -> Iterator[Finding]:
+    if epoch.ended and epoch.ended.trigger == "leakage" and not epoch.compromised:
+        yield failed("epoch-leak-unmarked", span.where, "it ended for leakage, and is not marked compromised")
+    marked = time_of(epoch.compromised.time) if epoch.compromised else None
+    if marked and span.ended and marked < span.ended:
+        yield failed("epoch-unreplaced", span.where, "it was marked compromised before it was replaced")
+    unopened = set(span.commitments)
+    for disclosure in epoch.disclosures:
+        yield from lifecycle.check_disclosure(span, disclosure.occasion, time := time_of(disclosure.time))
+        if disclosure.occasion == "forensics" and marked and time < marked:
+            yield failed("disclosure-early", span.where, "it was not yet marked compromised then")
+        if len(set(disclosure.cases)) < len(disclosure.cases) or not unopened.issuperset(disclosure.cases):
+            yield failed("record-invalid", span.where, "a disclosure repeats a case, or names an unknown one")
+        unopened.difference_update(disclosure.cases)
+
+
+def _check_carried(manifest: Epochs) -> Iterator[Finding]:
+    """A case that was carried over is one secret under two commitments, so the latest epoch decides."""
+    latest = {case.id: epoch for epoch in manifest.epochs for case in epoch.cases}
+    for epoch in manifest.epochs:
+        where = f"epoch {epoch.snapshot.id}"
+        if carried := sorted(case for case in epoch.disclosed if latest.get(case, epoch) is not epoch):
+            yield failed(
+                "case-exposed", where, f"{some(carried)} was disclosed, and a later epoch has it too"
+            )
+        if epoch.compromised and (
+            unmarked := [case.id for case in epoch.cases if not latest[case.id].compromised]
+        ):
+            cause = f"it is compromised, and {some(unmarked)} is also in a later epoch that is not"
+            yield failed("case-exposed", where, cause)

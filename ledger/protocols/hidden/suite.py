@@ -1,0 +1,129 @@
+"""`HiddenSuite`: keeping a suite's files from an agent, and tying its score to what it handed in."""
+
+import glob
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from ledger.core import records
+from ledger.core.arguments import several
+from ledger.core.decimals import Number
+from ledger.core.digests import identity
+from ledger.core.durable import StrPath, write_file
+from ledger.core.errors import InputError, UsageError, VerificationError
+from ledger.core.findings import Finding
+from ledger.core.records import Record, Sha256, Text
+from ledger.manifests.folder import FolderTree, require_folder
+from ledger.manifests.hashing import file_digest, map_files
+from ledger.manifests.names import is_litter
+from ledger.protocols.gates.judging import matches
+from ledger.protocols.hidden.leaks import find_leaks
+from ledger.receipts.attempt import Attempt
+from ledger.receipts.stated import printable
+
+EVENT = "ledger.workspace"
+
+
+class Present(Record, frozen=True, gc=False):
+    """Without a `digest`, it is a link or a device."""
+
+    path: str
+    digest: Sha256 | None = None
+
+
+class Workspace(Record, frozen=True, tag_field="kind", tag="ledger.workspace/1"):
+    """Everything that the agent was given."""
+
+    files: tuple[Present, ...]
+
+    def __post_init__(self) -> None:
+        if len({file.path for file in self.files}) < len(self.files):
+            raise ValueError("a path is repeated")
+
+
+class HiddenSuite(Record, frozen=True, tag_field="kind", tag="ledger.hidden/1"):
+    """The names, as globs, and the digests of what an agent must not see. A plan binds its `digest`."""
+
+    names: Annotated[tuple[Text, ...], Meta(min_length=1)]
+    digests: Annotated[tuple[Sha256, ...], Meta(min_length=1)]
+
+    @classmethod
+    def of(
+        cls,
+        folders: StrPath | Iterable[StrPath],
+        *,
+        names: str | Iterable[str] = (),
+        shared: str | Iterable[str] = (),
+    ) -> "HiddenSuite":
+        """Hide each folder's own name, and the path and content of each file in it, and any more `names`.
+
+        Files that match a glob in `shared`, such as a licence, may be in a workspace too.
+        """
+        hidden, digests, public = set(several(names)), set(), several(shared)
+        for folder in map(require_folder, several(folders)):
+            hidden.add(glob.escape(printable(folder.resolve().name)))
+            for file in _listing(folder, follow_links=True).files:
+                if file.digest and not is_litter(file.path) and not matches(file.path, public):
+                    hidden.add(glob.escape(file.path))
+                    digests.add(file.digest)
+        if not digests:
+            raise InputError("the hidden suite has no files")
+        suite = cls(tuple(sorted(hidden)), tuple(sorted(digests)))
+        records.check_fields(suite)
+        return suite
+
+    @property
+    def digest(self) -> str:
+        return identity(records.encode(self))
+
+    def save(self, path: StrPath) -> None:
+        """Write the list that an auditor offers to `verify`. It can confirm a guess at a hidden file."""
+        write_file(path, records.encode(self), mode=0o600)
+
+    def leaks(self, workspace: StrPath) -> list[Finding]:
+        """What the folder holds that it must not."""
+        return self._leaks_in(_listing(require_folder(workspace)))
+
+    def screen(self, attempt: Attempt, workspace: StrPath) -> None:
+        """Record the workspace, before the agent's first event. A leak raises `VerificationError`."""
+        if attempt._writer.state.plan.hidden != self.digest:
+            raise UsageError("the plan does not bind this hidden suite", "pass hidden=suite.digest to Plan")
+        listing = _listing(require_folder(workspace))
+        if leaks := self._leaks_in(listing):
+            raise VerificationError(*leaks)
+        attempt._state(EVENT, listing)
+
+    def score(
+        self,
+        attempt: Attempt,
+        artifact: StrPath,
+        scorer: Callable[[Path], Number],
+        *,
+        verifier: str | None = None,
+    ) -> Number:
+        """Keep the agent's final file, and record as its verdict what `scorer` makes of those very bytes."""
+        with tempfile.TemporaryDirectory(prefix="ledger-") as folder:
+            copy = Path(shutil.copyfile(artifact, Path(folder, os.path.basename(artifact))))
+            attempt.artifact(copy.name, copy)
+            reward = scorer(copy)
+        attempt.reward(reward, verifier=verifier, artifact=copy.name)
+        return reward
+
+    def _leaks_in(self, listing: Workspace) -> list[Finding]:
+        files = {file.path: file.digest for file in listing.files}
+        return list(find_leaks(files, names=self.names, digests=frozenset(self.digests)))
+
+
+def _listing(folder: Path, follow_links: bool = False) -> Workspace:
+    tree = FolderTree(folder, follow_links=follow_links)
+    members = sorted(tree.members(), key=lambda member: member.name)
+    regular = [(member, None) for member in members if member.kind == "file"]
+    digests = {
+        m.name: found for m, _, found in map_files(tree, lambda m, _: file_digest(tree, m, "sha256"), regular)
+    }
+    return Workspace(tuple(Present(printable(member.name), digests.get(member.name)) for member in members))

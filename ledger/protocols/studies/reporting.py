@@ -1,0 +1,107 @@
+"""The third stage of a study: what each arm came to. It orders nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+
+from ledger.core.decimals import exact, format_ratio
+from ledger.core.records import Count, Label, Record, Sha256
+from ledger.protocols.analysis.measures import State
+from ledger.protocols.studies.costs import total
+from ledger.protocols.studies.results import Results, Row, observations
+from ledger.protocols.studies.study import Budget, Study
+from ledger.protocols.studies.table import Amount
+from ledger.receipts.entries import Currency
+
+
+class ArmSummary(Record, frozen=True, kw_only=True):
+    """A sum is null if any cell that ran lacks the figure. Each quotient has all spending, over `solved`.
+
+    That the agent's judge accepted, that the answer was right, and that it was delivered are counted apart.
+    """
+
+    arm: Label
+    outcomes: tuple[State, ...]
+    """Of each cell, in the plan's order."""
+    solved: Count
+    judge_accepted: Count | None
+    delivered: Count | None
+    tokens: str | None
+    cost: str | None
+    currency: Currency | None
+    tokens_per_solved: str | None
+    cost_per_solved: str | None
+
+
+class StudyReport(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.study-report/1"):
+    """`post_hoc` says that some cell is not from a run that bound the study beforehand."""
+
+    results: Sha256
+    planned: Count
+    missing: Count
+    post_hoc: bool
+    within_budget: bool
+    arms: tuple[ArmSummary, ...]
+
+
+def report_of(study: Study, results: Results, digest: str) -> StudyReport:
+    """`digest` is the identity of `results`, whose cells are in the plan's order."""
+    rows, size = results.cells, len(study.tasks) * study.trials
+    outcomes = [observed.outcome for observed in observations(study, rows)]
+    return StudyReport(
+        results=digest,
+        planned=len(rows),
+        missing=outcomes.count("missing"),
+        post_hoc=any(row.basis in ("unbound-run", "stated") for row in rows),
+        within_budget=study.budget is None or _is_within(study.budget, rows),
+        arms=tuple(
+            _summary(rows[at : at + size], outcomes[at : at + size]) for at in range(0, len(rows), size)
+        ),
+    )
+
+
+def as_text(value: Amount | None) -> str | None:
+    return None if value is None else format_ratio(Fraction(value))
+
+
+def _sum(rows: Sequence[Row], field: str) -> Amount | None:
+    figures = (getattr(row, field) for row in rows if row.basis != "none")
+    return total(None if figure is None else exact(figure) for figure in figures)
+
+
+def _currency(rows: Sequence[Row]) -> str | None:
+    currencies = {row.currency for row in rows if row.basis != "none"}
+    return currencies.pop() if len(currencies) == 1 else None
+
+
+def _is_within(budget: Budget, rows: Sequence[Row]) -> bool:
+    if all(row.basis == "none" for row in rows):
+        return True
+    if budget.cost is not None and _currency(rows) != budget.currency:
+        return False
+    for field in ("model_calls", "tokens", "seconds", "cost"):
+        limit, spent = getattr(budget, field), _sum(rows, field)
+        if limit is not None and (spent is None or spent > exact(limit)):
+            return False
+    return True
+
+
+def _summary(rows: Sequence[Row], outcomes: Sequence[State]) -> ArmSummary:
+    def counted(field: str) -> int | None:
+        answers = Counter(getattr(row, field) for row in rows)
+        return None if answers.keys() == {None} else answers[True]
+
+    solved, currency = outcomes.count("solved"), _currency(rows)
+    tokens, cost = _sum(rows, "tokens"), _sum(rows, "cost") if currency else None
+    return ArmSummary(
+        arm=rows[0].arm,
+        outcomes=tuple(outcomes),
+        solved=solved,
+        judge_accepted=counted("judged"),
+        delivered=counted("delivered"),
+        tokens=as_text(tokens),
+        cost=as_text(cost),
+        currency=currency,
+        tokens_per_solved=as_text(tokens / solved) if solved and tokens is not None else None,
+        cost_per_solved=as_text(cost / solved) if solved and cost is not None else None,
+    )

@@ -1,0 +1,27 @@
+"""Putting a request for a lease on the log, with its ruling."""
+
+from collections.abc import Callable
+
+from ledger.core.errors import UsageError
+from ledger.core.records import check_fields
+from ledger.receipts.entries import LeaseTransition
+from ledger.receipts.leases import LeaseRequest, Ruling
+from ledger.receipts.shard_state import ShardState
+from ledger.receipts.writer import LogWriter
+
+
+def transition(
+    writer: LogWriter[ShardState],
+    request_at: Callable[[int], LeaseRequest],
+    step: int | None,
+    attempt: int | None = None,
+) -> tuple[int, Ruling]:
+    """The entry's position, and the ruling. Without a `step`, the request is made at the latest one."""
+    if step is not None and type(step) is not int:
+        raise UsageError(f"a step is an integer, not {step!r}")
+    with writer.lock:
+        book = writer.state.leases
+        request = request_at(book.step if step is None else step)
+        check_fields(request)
+        ruling = book.rule(request)
+        return writer.append(LeaseTransition, attempt=attempt, request=request, ruling=ruling), ruling

@@ -1,0 +1,163 @@
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+import ledger
+from ledger.protocols.contracts import records as r
+from tests.native.helpers import codes, plan
+from tests.protocols.helpers import faults, run_of
+
+TOML = """
+name = "summary"
+deliverable = "A summary of the paper."
+outputs = ["summary.md"]
+prohibited = ["email"]
+checkpoints = ["publish"]
+permissions = { read = ["cat"], publish = [] }
+stop_conditions = { no-source = "The paper cannot be read." }
+inputs = { paper = { role = "citable-evidence" }, notes = { role = "context-only" } }
+
+[tests.cites]
+type = "positive"
+statement = "It cites the paper."
+artifact = "summary.md"
+checks = [{ op = "count", text = '\\[\\d+\\]', min = 1 }]
+
+[tests.fair]
+type = "negative"
+statement = "It does not overstate."
+"""
+
+
+@pytest.fixture
+def contract():
+    Path("contract.toml").write_text(TOML)
+    return ledger.Contract.load("contract.toml")
+
+
+def worked(contract, first=None, *, summary=b"So says [1].", judge="editor", last=None):
+    def work(attempt):
+        own = ledger.Work(attempt, contract)
+        attempt.tool_result(attempt.tool_call("cat"))
+        own.cited("paper")
+        if first:
+            first(own, attempt)
+        if summary is not None:
+            own.deliver("summary.md", summary)
+        if last:
+            return last(own, attempt)
+        own.tested("fair", True, judge=judge)
+        own.finish("Only the abstract was read.")
+        return None
+
+    return run_of(plan(["a"], contract=contract.digest), work=work)
+
+
+def test_the_status_is_what_the_results_support(contract, cli):
+    def status(**options):
+        report = ledger.verify(worked(contract, **options), trust="me.pub")
+        assert report, report.findings
+        return report.facts["outcome"].split()[-1], codes(report, "not-checked")
+
+    assert status() == ("independently-tested", [])
+    assert status(judge=None) == status(judge="agent@1") == ("self-tested", ["test-self-judged"])
+    assert status(summary=b"No source.") == status(summary=None) == ("untested", [])
+    assert status(first=lambda w, a: (w.approved("publish", by="editor"), w.acted("publish")))[1] == []
+    assert cli("contract", "contract.toml") == (0, contract.digest + "\n")
+    checked = replace(contract.tests["cites"], type="boundary")
+    contract = replace(contract, tests={"cites": contract.tests["cites"], "fair": checked})
+    assert status(last=lambda w, a: w.finish("Short.") and None) == ("recomputed", [])
+
+
+@pytest.mark.parametrize(
+    ("code", "first"),
+    [
+        ("permission-exceeded", lambda w, a: a.tool_call("curl")),
+        ("permission-exceeded", lambda w, a: w.acted("write")),
+        ("action-prohibited", lambda w, a: a.tool_call("email")),
+        ("checkpoint-unapproved", lambda w, a: (w.acted("publish"), w.approved("publish", by="editor"))),
+        ("checkpoint-unapproved", lambda w, a: (w.approved("publish", by="agent@1"), w.acted("publish"))),
+        (
+            "checkpoint-unapproved",
+            lambda w, a: (w.approved("publish", by="editor"), *map(w.acted, ["publish"] * 2)),
+        ),
+        ("stop-overridden", lambda w, a: (w.stopped("no-source"), a.tool_call("cat"))),
+        ("input-not-citable", lambda w, a: w.cited("notes")),
+    ],
+)
+def test_a_breach_is_recorded_and_fails(contract, code, first):
+    assert faults(worked(contract, first)) == [code]
+
+
+FAIR, CITES = r.Tested("fair", "passed", "editor"), r.Tested("cites", "passed")
+DONE = r.Finished("independently-tested", ("Short.",))
+
+
+@pytest.mark.parametrize(
+    ("expected", "summary", "steps"),
+    [
+        ([], b"[1]", [FAIR, CITES, DONE]),
+        (["status-overclaimed"], b"[1]", [FAIR, CITES, replace(DONE, status="recomputed")]),
+        (["status-overclaimed"], b"[1]", [replace(FAIR, judge=None), CITES, DONE]),
+        (["test-mismatch"], b"none", [FAIR, CITES, DONE]),
+        (["deliverable-missing", "test-mismatch"], None, [FAIR, CITES, DONE]),
+        (["test-result-missing"], b"[1]", [CITES, replace(DONE, status="untested")]),
+        (["limitations-missing"], b"[1]", [FAIR, CITES, replace(DONE, limitations=(" ",))]),
+        (["work-receipt-missing"], b"[1]", [FAIR, CITES]),
+        (["work-order"], b"[1]", [FAIR, FAIR, CITES, DONE]),
+        (["work-order"], b"[1]", [FAIR, CITES, DONE, r.Acted("read")]),
+    ],
+)
+def test_a_receipt_that_the_signer_wrote_by_hand_is_held_to_the_contract(contract, expected, summary, steps):
+    def last(work, attempt):
+        for step in steps:
+            attempt._state(r.EVENT, step)
+
+    assert faults(worked(contract, summary=summary, last=last)) == expected
+
+
+def test_the_contract_is_the_one_that_the_plan_bound(contract):
+    looser, bound = replace(contract, prohibited=()), plan(["a"], contract=contract.digest)
+    assert faults(run_of(bound, work=lambda attempt: attempt._state(r.EVENT, r.Begun(looser)))) == [
+        "contract-other"
+    ]
+    with pytest.raises(ledger.UsageError, match="does not bind"):
+        run_of(bound, work=lambda attempt: ledger.Work(attempt, looser))
+
+
+def test_a_crash_needs_no_receipt_and_excuses_no_breach(contract):
+    def work(attempt, tool):
+        ledger.Work(attempt, contract)
+        attempt.tool_call(tool)
+
+    bound = plan(["a"], contract=contract.digest)
+    found = [
+        faults(run_of(bound, lambda cell: "outage", lambda a, t=tool: work(a, t))) for tool in ("cat", "curl")
+    ]
+    assert found == [[], ["permission-exceeded"]]
+
+
+def test_what_cannot_be_run_again_is_not_checked_and_earns_no_status(contract, monkeypatch):
+    path = worked(contract)
+    ledger.release(path, "public.gcbundle", key="me.key", reviewer="me", withhold="summary.md")
+    public = ledger.verify("public.gcbundle")
+    monkeypatch.setattr("ledger.protocols.contracts.assertions.SECONDS", -1)
+    for report, code in [(public, "account-withheld"), (ledger.verify(path), "test-out-of-time")]:
+        assert (code in codes(report, "not-checked"), "outcome" in report.facts) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        ('"negative"', '"positive"', "negative or a boundary"),
+        ('["email"]', '["cat"]', "both granted and prohibited"),
+        ('["publish"]', '["deploy"]', "no granted action"),
+        (", min = 1", "", "cannot fail"),
+        ("outputs", "output", "unknown field"),
+    ],
+)
+def test_a_contract_that_cannot_work_is_refused(old, new, told):
+    Path("contract.toml").write_text(TOML.replace(old, new))
+    with pytest.raises(ledger.InputError, match=told):
+        ledger.Contract.load("contract.toml")

@@ -1,0 +1,191 @@
+import json
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+import ledger
+from ledger.protocols.eligibility.contamination import is_immutable_revision
+from tests.native.helpers import codes, plan, write
+from tests.protocols.helpers import PINNED, commit, refused, run_of
+from tests.registry.conftest import board  # noqa: F401
+from tests.registry.helpers import admit, audit, reasons
+
+CLEAN = ledger.Attestation(
+    by="the lab", not_trained_on=True, cutoff_at="2025-10-01", released_at="2026-01-15"
+)
+pytestmark = pytest.mark.usefixtures("board")
+
+
+def held_out(epoch="a", **options):
+    """Commits an epoch, and makes it a suite."""
+    commit(epoch, **options)
+    own = ledger.epoch_plan("bench", system=PINNED)
+    ledger.Registry("board").add_suite(epoch, ledger.Suite.from_plan(own), key="operator.key")
+    follow()
+    return own
+
+
+def follow():
+    return ledger.Registry("board").follow_epochs("bench", key="operator.key", trust="me.pub")
+
+
+def label(own, **claim):
+    result = admit(run_of(own), **claim).result
+    return result.cohort.contamination, [reason.code for reason in result.reasons]
+
+
+def change_policy(**fields):
+    registry = ledger.Registry("board")
+    registry.set_policy(replace(registry.policy, **fields), key="operator.key")
+
+
+def test_the_label_is_derived_and_a_stronger_claim_is_invalid():
+    own = held_out()
+    alias = replace(own, system=ledger.System("agent", model="m", revision="m-latest"))
+    over = ["contamination-overclaimed"]
+    for run, claim, expected in [
+        (own, {}, ("unknown", [])),
+        (own, {"contamination": "declared-uncontaminated"}, ("unknown", over)),
+        (own, {"contamination": "declared-contaminated"}, ("declared-contaminated", [])),
+        (own, {"attestation": CLEAN}, ("temporal-clean", [])),
+        (own, {"attestation": replace(CLEAN, released_at="2999-01-01")}, ("declared-uncontaminated", [])),
+        (own, {"attestation": replace(CLEAN, cutoff_at="2026-02-01")}, ("declared-uncontaminated", [])),
+        (own, {"attestation": replace(CLEAN, not_trained_on=False)}, ("unknown", [])),
+        (own, {"attestation": replace(CLEAN, exposures=("a forum",))}, ("declared-contaminated", [])),
+        (
+            own,
+            {"attestation": replace(CLEAN, committed_at="2999-01-01")},
+            ("temporal-clean", ["claim-contradicted"]),
+        ),
+        (alias, {"attestation": CLEAN, "contamination": "temporal-clean"}, ("declared-uncontaminated", over)),
+        (plan(system=PINNED), {"attestation": CLEAN}, ("declared-uncontaminated", [])),
+    ]:
+        assert label(run, **claim) == expected
+    assert audit()
+
+
+def test_without_custody_or_after_retirement_nothing_is_temporally_clean():
+    assert label(held_out("a", custodian=None), attestation=CLEAN)[0] == "declared-uncontaminated"
+    second = held_out("b")
+    held_out("c")
+    assert label(second, attestation=CLEAN)[0] == "declared-uncontaminated"
+
+
+def test_public_answers_contaminate_every_result():
+    ledger.Registry("board").add_suite(
+        "open", ledger.Suite(tasks=["a", "b"], exposed=True), key="operator.key"
+    )
+    assert label(plan(), contamination="unknown") == ("declared-contaminated", ["contamination-overclaimed"])
+
+
+def test_a_result_says_whether_its_epochs_time_is_stamped_and_a_later_date_does_not_help(authority, clock):
+    clock(10)
+    own = held_out()
+    soon = ledger.Registry("board").policy.suites["a"].held_out.snapshot.committed_at[:10]
+    postdated = replace(CLEAN, released_at=soon)
+    declared = admit(run_of(own), attestation=CLEAN).result.exposure
+    assert (declared.committed_at[:10], declared.stamped_at) == (soon, None)
+    ledger.timestamp("bench", authority=authority.url)
+    change_policy(time_roots=(authority.root.read_text(),))
+    follow()
+    assert admit(run_of(own), attestation=CLEAN).result.exposure.stamped_at < soon
+    assert label(own, attestation=postdated)[0] == "declared-uncontaminated"
+    assert audit()
+    with pytest.raises(ledger.UsageError, match="time_roots"):
+        change_policy(time_roots=(authority.stranger.read_text(),))
+
+
+def test_a_compromise_relabels_earlier_results_and_rescores_nothing():
+    own = held_out()
+    before = admit(run_of(own), attestation=CLEAN).result
+    old = Path("bench/epochs.json").read_bytes()
+    commit("b", trigger="leakage")
+    assert follow() == follow()
+    assert label(own, attestation=CLEAN) == ("declared-contaminated", [])
+    ledger.Registry("board").publish("site")
+    (cohort,) = (json.loads(path.read_bytes()) for path in Path("site/cohorts").glob("*.json"))
+    assert cohort["cohort"]["contamination"] == "declared-contaminated"
+    assert [(row["row"]["score"], bool(row["compromise"])) for row in cohort["ranked"]] == [
+        (before.score, True)
+    ] * 2
+    assert "epoch-compromised" in codes(audit("site"), "note")
+    assert audit("site")
+    Path("bench/epochs.json").write_bytes(old)
+    assert follow().suites["a"].held_out.state == "compromised"
+
+
+def test_epochs_need_their_owners_key_and_a_run_needs_its_suites_epoch():
+    own = held_out()
+    with refused("signer-untrusted"):
+        ledger.Registry("board").follow_epochs("bench", key="operator.key", trust="rival.pub")
+    assert codes(admit(run_of(replace(own, epoch=None)))) == ["suite-mismatch"]
+
+
+def test_a_tracks_rules():
+    track = ledger.Track(
+        scaffolds=("ref",), adaptations=("none", "unknown", "declared-public"), offline=True,
+        hardware_classes={"small": 4, "large": 16},
+    )  # fmt: skip
+    change_policy(tracks={"local": track, "open": ledger.Track(pinned=True, inference=("hosted",))})
+    weights = ledger.folder_identity(write("model", {"weights.bin": b"w"}))
+    local = plan(system=ledger.System("agent", weights=weights))
+    sound = {"track": "local", "scaffold": "ref", "adaptation": "none", "inference": "local-offline"}
+    sound |= {"hardware_class": "small", "resident_bytes": 4}
+    for run, claim, standing, reason in [
+        (local, {}, "ranked", None),
+        (local, {"scaffold": "own"}, "invalid", ("track-mismatch", "scaffold")),
+        (local, {"adaptation": "declared-private"}, "invalid", ("track-mismatch", "adaptation")),
+        (local, {"adaptation": "declared-public"}, "invalid", ("track-mismatch", "adaptation")),
+        (local, {"adaptation": "unknown"}, "unranked", ("adaptation-unknown", "track")),
+        (local, {"inference": "local"}, "invalid", ("track-mismatch", "offline")),
+        (local, {"hardware_class": "large"}, "invalid", ("track-mismatch", "hardware_class")),
+        (local, {"resident_bytes": 5}, "invalid", ("track-mismatch", "hardware_class")),
+        (local, {"resident_bytes": None}, "unranked", ("hardware-unmeasured", "track")),
+        (plan(system=PINNED), {}, "unranked", ("model-unpinned", "track")),
+    ]:
+        assert reasons(admit(run_of(run), **sound | claim)) == (standing, [reason] if reason else [])
+    hosted = {"track": "open", "inference": "hosted"}
+    assert reasons(admit(run_of(plan(system=PINNED)), **hosted)) == ("ranked", [])
+    assert reasons(admit(run_of(plan()), revision="2026-01-15", **hosted))[0] == "unranked"
+    assert reasons(admit(run_of(local), track="open"))[1] == [("track-mismatch", "inference")]
+    ledger.manifest("model", key="rival.key")
+    assert ledger.verify("model", expect=weights)
+
+
+@pytest.mark.parametrize(
+    ("revision", "expected"),
+    [
+        *((pinned, True) for pinned in ["gpt-4o-2024-08-06", "20250219", "pro-002", "a1b2c3d", "v1.2.3"]),
+        *(
+            (alias, False)
+            for alias in ["latest", "gpt-4o", "llama-3.1-405b", "2026-01-latest", "main", "", None]
+        ),
+    ],
+)
+def test_an_alias_is_no_revision(revision, expected):
+    assert is_immutable_revision(revision) is expected
+
+
+def test_an_attestation_is_read_from_toml(cli):
+    own = held_out()
+    Path("lab.toml").write_text(
+        'by = "lab"\nnot_trained_on = true\ncutoff_at = 2025-10-01\nreleased_at = 2026-01-15\n'
+    )
+    assert (
+        cli(
+            "submit",
+            run_of(own),
+            "--to",
+            "board",
+            "--key",
+            "me.key",
+            "-o",
+            "out",
+            "--attestation",
+            "lab.toml",
+        )[0]
+        == 0
+    )
+    (decision,) = ledger.Registry("board").admit("out", key="operator.key")
+    assert decision.result.cohort.contamination == "temporal-clean"

@@ -1,0 +1,246 @@
+import json
+import os
+import shlex
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+import ledger
+from ledger.protocols.gates import running
+from tests.native.helpers import codes, write
+from tests.protocols.helpers import conclusion, faults, refused
+
+CLAIM = {"status": "completed", "files_changed": [{"path": "./src/a.txt", "change": "modified"}]}
+
+
+def git(*arguments, folder="repo"):
+    options = [
+        "-C",
+        folder,
+        "-c",
+        "user.name=t",
+        "-c",
+        "user.email=t@example.org",
+        "-c",
+        "protocol.file.allow=always",
+    ]
+    return subprocess.check_output(
+        ["git", *options, *arguments], text=True, stderr=subprocess.DEVNULL
+    ).strip()
+
+
+def committed(folder="repo"):
+    for command in ("init", "add .", "commit -m base"):
+        git(*command.split(), folder=folder)
+    return git("rev-parse", "HEAD", folder=folder)
+
+
+@pytest.fixture
+def terms():
+    """A repository in which the worker has fixed src/a.txt, and the gate that checks for that."""
+    write("repo", {"src/a.txt": b"old\n", "b.txt": b"b\n", ".gitignore": b"*.log\n"})
+    os.symlink("b.txt", "repo/link")
+    base = committed()
+    write("repo", {"src/a.txt": b"fixed\n"})
+    return ledger.Gate(base=base, commands=[["true"], ["grep", "-q", "fixed", "src/a.txt"]])
+
+
+def gated(terms, claim=CLAIM, **options):
+    data = claim if isinstance(claim, bytes) else json.dumps(claim).encode()
+    return ledger.gate(
+        "repo", f"{os.urandom(4).hex()}.gcbundle", key="me.key", claim=data, terms=terms, **options
+    )
+
+
+def outcome(terms, claim=CLAIM):
+    """What the gate says, once its receipt has verified and says the same."""
+    done = gated(terms, claim)
+    report = ledger.verify(done.receipt.path, trust="me.pub", strict=True)
+    assert report, report.findings
+    assert (report.facts["outcome"], report.facts["score"]) == (done.outcome, str(int(bool(done))))
+    return done.outcome
+
+
+@pytest.mark.parametrize(
+    ("expected", "claim", "fields"),
+    [
+        ("gate-passed", {}, {"only": "src/*"}),
+        ("gate-passed", {}, {"commands": [["touch", "x.cache"]], "ignore": "*.cache"}),
+        ("invalid-claim", {"status": "great"}, {}),
+        ("scope-violation", {"files_changed": []}, {}),
+        ("scope-violation", {"files_changed": [{"path": "src/a.txt", "change": "created"}]}, {}),
+        ("scope-violation", {"files_changed": CLAIM["files_changed"] * 2}, {}),
+        ("scope-violation", {}, {"only": "docs/*"}),
+        ("worker-escalation", {"requires_human": True}, {}),
+        ("expected-edits-missing", {"files_changed": []}, {"allow": "src/*"}),
+        ("untrusted-worker-claim", {"tests_run": [{"command": "true", "passed": True}]}, {}),
+        ("verification-failed", {}, {"commands": [["false"], ["true"]]}),
+        ("verification-failed", {}, {"commands": [["./absent"]]}),
+        ("verification-failed", {}, {"commands": [["sleep", "9"]], "timeout": 0.05}),
+        ("verification-failed", {}, {"commands": [["touch", "out.log"]]}),
+    ],
+)
+def test_each_outcome_has_a_receipt_that_verifies(terms, expected, claim, fields):
+    assert outcome(replace(terms, **fields), CLAIM | claim) == expected
+
+
+def _unwatched():
+    git("update-index", "--assume-unchanged", "b.txt")
+    write("repo", {"b.txt": b"B\n"})
+
+
+def _filtered():
+    git("config", "filter.x.clean", "touch ../ran; echo b")
+    write("repo", {".git/info/attributes": b"b.txt filter=x\n", "b.txt": b"B\n"})
+
+
+@pytest.mark.parametrize(
+    "hide",
+    [
+        lambda: write("repo", {"ignored.log": b""}),
+        lambda: write("repo", {"src/.git/config": b""}),
+        lambda: write("repo", {os.fsdecode(b"\xff"): b""}),
+        lambda: os.chmod("repo/b.txt", 0o755),
+        lambda: os.remove("repo/link"),
+        lambda: os.mkfifo("repo/pipe"),
+        lambda: (write("repo", {"b.txt": b"B\n"}), git("commit", "-am", "quietly")),
+        _unwatched,
+        _filtered,
+    ],
+)
+def test_no_change_can_be_hidden_from_the_gate(terms, hide):
+    hide()
+    assert (outcome(terms), Path("ran").exists()) == ("scope-violation", False)
+
+
+def test_an_altered_object_of_the_base_stops_the_gate(terms):
+    tree = git("rev-parse", "HEAD:src")
+    path = Path("repo/.git/objects", tree[:2], tree[2:])
+    path.unlink()
+    path.write_bytes(zlib.compress(b"tree 0\0"))
+    with pytest.raises(ledger.InputError, match=tree):
+        gated(terms)
+
+
+def test_a_submodule_is_looked_into(terms):
+    committed(write("inner", {"c.txt": b"c\n"}))
+    git("submodule", "add", "../inner")
+    git("commit", "-m", "more")
+    terms = replace(terms, base=git("rev-parse", "HEAD"))
+    assert outcome(terms) == "gate-passed"
+    write("repo", {"inner/c.txt": b"C\n"})
+    assert outcome(terms) == "scope-violation"
+
+
+def test_a_signer_cannot_upgrade_the_verdict(terms, monkeypatch):
+    honest, failing = running._judge, replace(terms, commands=[["false"]])
+    with monkeypatch.context() as patch:
+        patch.setattr(running, "_judge", lambda *given: ("gate-passed", honest(*given)[1]))
+        assert (
+            faults(gated(failing).receipt.path)
+            == faults(gated(terms, b"{}").receipt.path)
+            == ["gate-verdict"]
+        )
+        patch.setattr(running, "_judge", lambda attempt, gate, *rest: honest(attempt, terms, *rest))
+        assert faults(gated(failing).receipt.path) == ["gate-other"]
+        patch.setattr(running, "_judge", lambda *given: ("gate-passed", []))
+        assert faults(gated(failing).receipt.path) == ["gate-incomplete"]
+    really = running.record_command
+    monkeypatch.setattr(
+        running, "record_command", lambda a, i, *rest: really(a, replace(i, arguments=("true",)), *rest)
+    )
+    assert faults(gated(failing).receipt.path) == ["gate-incomplete"]
+
+
+def test_a_gate_is_never_regraded_and_a_release_says_what_it_hides(terms):
+    path = gated(terms, b"").receipt.path
+    ledger.release(path, "public.gcbundle", key="me.key", reviewer="me", withhold_bodies=True)
+    public = ledger.verify("public.gcbundle")
+    assert ("account-withheld" in codes(public, "not-checked"), public.facts["score_basis"]) == (
+        True,
+        "stated-verdicts",
+    )
+    ledger.extract(path, "run", trust="me.pub")
+    os.remove("run/seal.json")
+    with (
+        ledger.Grading.create("run", regrade="a second look") as grading,
+        pytest.raises(ledger.UsageError, match="alone"),
+    ):
+        grading.reward(grading.pending()[0], 1)
+
+
+def test_private_output_is_the_owners_alone_and_outside_the_tree(terms):
+    def into(folder):
+        ledger.gate("repo", f"{folder}/r.gcbundle", key="me.key", claim=b"", terms=terms, private=True)
+
+    Path("open").mkdir(0o755)
+    for folder in ("repo/out", "open"):
+        with refused(ledger.InputError):
+            into(folder)
+    into("own")
+    assert [os.stat(path).st_mode & 0o777 for path in ("own", "own/r.gcbundle")] == [0o700, 0o600]
+
+
+def test_an_interrupted_gate_writes_nothing(terms):
+    interrupt = [sys.executable, "-c", f"import os, time; os.kill({os.getpid()}, 15); time.sleep(9)"]
+    with refused(ledger.InputError):
+        gated(replace(terms, commands=[interrupt]))
+
+
+def test_an_offline_benchmark_has_a_result_only_when_complete_and_names_no_winner(terms, cli):
+    gates = {"fix": terms, "break": replace(terms, commands=[["false"]])}
+    study = ledger.Study(
+        name="b", arms=["z", "y"], tasks=list(gates), rule=ledger.OfflineBenchmark(gates=gates)
+    )
+    folder = ledger.StudyFolder.prepare("study", study, key="me.key")
+    receipts = [gated(study, worker=arm, task=task).receipt.path for arm in "yz" for task in gates]
+    with refused("study-incomplete"):
+        folder.collect(receipts[1:], key="me.key")
+    folder.collect(receipts, key="me.key")
+    rows = [
+        line.split()[:3] for line in cli("study", "report", "study", "--key", "me.key")[1].splitlines()[4:8]
+    ]
+    assert rows == [[arm, *cell] for arm in "zy" for cell in (["fix", "gate-passed"], ["break", "not"])]
+    folder.decide(key="me.key")
+    assert conclusion("study") == {"type": "offline-benchmark", "gated": 4}
+
+
+def test_the_command_exits_by_the_verdict(terms, cli):
+    Path("claim.json").write_text(json.dumps(CLAIM), encoding="utf-16")
+    given = shlex.split("gate repo --claim claim.json --base HEAD --key me.key")
+    assert cli(*given, "-o", "1", "--run", "grep -q fixed src/a.txt")[0] == 0
+    status, printed = cli(*given, "-o", "2", "--run", "true", "--only", "docs/*")
+    assert (status, printed.splitlines()[0]) == (1, "rejected: scope-violation")
+    assert cli(*given, "-o", "3")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("code", "change"),
+    [
+        ("file-mode", lambda: os.chmod("tool/run", 0o644)),
+        ("folder-writable", lambda: os.chmod("tool/data", 0o775)),
+        ("folder-writable", lambda: os.chmod("tool/empty", 0o757)),
+        ("file-is-link", lambda: (os.rename("tool/run", "run"), os.symlink("../run", "tool/run"))),
+    ],
+)
+def test_a_strict_manifest_rejects_modes_writable_folders_and_links(code, change):
+    write("tool", {"run": b"#!/bin/sh\n", "data/a": b"a"})
+    os.mkdir("tool/empty")
+    for name in ("", "run", "data", "empty"):
+        os.chmod(f"tool/{name}", 0o755)
+    ledger.manifest("tool", key="me.key", strict=True)
+    assert faults("tool", strict=True, modes=True) == []
+    change()
+    assert faults("tool", follow_links=True) == [code]
+    if code == "folder-writable":
+        with refused(code):
+            ledger.manifest("tool", key="me.key", strict=True, replace=True)
+    ledger.manifest("tool", key="me.key", replace=True, follow_links=True)
+    assert (faults("tool", follow_links=True), faults("tool", follow_links=True, modes=True)) == (
+        [],
+        ["check-not-run"],
+    )
