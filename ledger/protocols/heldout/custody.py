@@ -104,7 +104,7 @@ class Custody:
             pack = self._vault.read(found)
             later = manifest.epochs[manifest.epochs.index(found) + 1 :]
             own = {case.id for case in found.cases}
-            wanted = set(several(cases)) or own - {case.id for other in later for case in other.cases}
+            wanted = set(several(cases)) or own - {case.id for other in later for case in other.cases} or own
             if unknown := sorted(wanted - own):
                 raise UsageError(f"the epoch {epoch} has no case {some(map(repr, unknown))}")
             if new := tuple(sorted(wanted - found.disclosed)):
