@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ledger.audit.admission import admission
+    from ledger.audit.batches import verify_all
     from ledger.audit.comparing import Comparison, compare
     from ledger.audit.cosigning import sign
     from ledger.audit.difference import Change, diff
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from ledger.audit.extraction import extract
     from ledger.audit.gating import gate
     from ledger.audit.importing import import_run
+    from ledger.audit.monitoring import monitor
     from ledger.audit.proving import prove
     from ledger.audit.releasing import release
     from ledger.audit.report import Report
@@ -147,6 +149,7 @@ __all__ = [
     "keygen",
     "load_policy",
     "manifest",
+    "monitor",
     "open",
     "pack",
     "probe_scorer",
@@ -158,11 +161,13 @@ __all__ = [
     "submit",
     "timestamp",
     "verify",
+    "verify_all",
     "write_report",
 ]
 
 _HOMES = {
     "audit.admission": ("admission",),
+    "audit.batches": ("verify_all",),
     "audit.comparing": ("Comparison", "compare"),
     "audit.cosigning": ("sign",),
     "audit.difference": ("Change", "diff"),
@@ -172,6 +177,7 @@ _HOMES = {
     "audit.extraction": ("extract",),
     "audit.gating": ("gate",),
     "audit.importing": ("import_run",),
+    "audit.monitoring": ("monitor",),
     "audit.proving": ("prove",),
     "audit.releasing": ("release",),
     "audit.report": ("Report",),

@@ -19,6 +19,14 @@ RUN = [
     "docs/releasing.md",
     "docs/exec.md",
     "docs/registry.md",
+    "docs/held-out.md",
+    "docs/leases.md",
+    "docs/studies.md",
+    "docs/lineages.md",
+    "docs/gates.md",
+    "docs/contracts.md",
+    "docs/hidden-suites.md",
+    "docs/scorers.md",
 ]
 STATUSES = {"failed": "failed", "rejected": "failed", "not_checked": "not-checked", "note": "note"}
 
@@ -61,6 +69,13 @@ def test_the_demo_ends_with_the_doctored_copies_failing(tmp_path):
     )
     assert re.findall("^(VERIFIED|FAILED)", shown, re.M) == ["VERIFIED", "FAILED", "FAILED"]
     assert "score-mismatch" in shown
+
+
+def test_an_epoch_goes_from_commitment_through_a_ranked_result_to_disclosure(tmp_path):
+    shown = subprocess.check_output(
+        [sys.executable, ROOT / "examples/held_out.py"], env=environment(tmp_path), text=True
+    )
+    assert re.search("standing  ranked.*temporal-clean.*VERIFIED bench: 2 epochs.*48 opened", shown, re.S)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

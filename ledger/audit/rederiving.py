@@ -1,14 +1,12 @@
-"""Deriving a registry's results again from the retained bundles, on all cores."""
+"""Deriving a registry's results again from the retained bundles."""
 
-import sys
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
 from ledger.audit.admission import Rescorers, derive
-from ledger.core import records, threads
+from ledger.core import records
 from ledger.core.errors import UsageError, VerificationError
 from ledger.core.findings import Finding, failed, not_checked
 from ledger.manifests.folder import FolderTree
@@ -16,8 +14,6 @@ from ledger.protocols.admission import layout
 from ledger.protocols.admission.policies import read_policy
 from ledger.protocols.admission.requests import open_request
 from ledger.protocols.admission.results import Result
-
-_WORTH_PROCESSES = 8
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -31,7 +27,7 @@ class Job(msgspec.Struct, frozen=True):
 
 class Rederiver:
     def __init__(self, root: Path, registry: str, rescorers: Rescorers) -> None:
-        self._root, self._registry, self._rescorers = root, registry, rescorers
+        self._root, self._registry, self._rescorers = root.absolute(), registry, rescorers
 
     def __call__(self, job: Job) -> list[Finding]:
         where = f"entry {job.position}"
@@ -47,7 +43,10 @@ class Rederiver:
         read = FolderTree(self._root).read_if_present
         stored = records.decode(layout.read_object(read, job.result), Result, layout.object_path(job.result))
         request = open_request(layout.read_object(read, job.submission), layout.object_path(job.submission))
-        bundle, policy = self._root / layout.bundle_path(stored.file), read_policy(read, job.policy)
+        if FolderTree(self._root).file(name := layout.bundle_path(stored.file)) is None:
+            yield failed("file-missing", name, "the log names this file, and it is not here")
+            return
+        bundle, policy = self._root / name, read_policy(read, job.policy)
         derived = derive(request, bundle, policy, self._registry, self._rescorers, stored.rescored)
         differing = [f for f in Result.__struct_fields__ if getattr(stored, f) != getattr(derived.result, f)]
         unchecked = {finding.code for finding in derived.findings if finding.status == "not-checked"}
@@ -60,28 +59,3 @@ class Rederiver:
         if stored.rescored and stored.rescored.rescorer not in self._rescorers:
             cause = f"what the rescorer {stored.rescored.rescorer!r} found is the operator's word"
             yield not_checked("rescore-stated", where, cause, "pass it with --rescorer")
-
-
-_rederiver: Rederiver
-
-
-def rederive(rederiver: Rederiver, jobs: Sequence[Job]) -> Iterator[list[Finding]]:
-    """Workers are forked, so that a rescorer need not be picklable. Where that is unsafe, there are none."""
-    if len(jobs) < _WORTH_PROCESSES or sys.platform != "linux" or threading.active_count() > 1:
-        yield from map(rederiver, jobs)
-        return
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
-    context = multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(threads.USABLE_CORES, context, _adopt, (rederiver,)) as pool:
-        yield from pool.map(_work, jobs, chunksize=max(1, min(32, len(jobs) // (8 * threads.USABLE_CORES))))
-
-
-def _adopt(rederiver: Rederiver) -> None:
-    global _rederiver
-    _rederiver = rederiver
-
-
-def _work(job: Job) -> list[Finding]:
-    return _rederiver(job)

@@ -6,14 +6,15 @@ from pathlib import Path
 
 import msgspec
 
-from ledger.audit.rederiving import Rederiver, rederive
+from ledger.audit.rederiving import Job, Rederiver
 from ledger.audit.registry_walk import Walk
-from ledger.core import merkle, records
+from ledger.core import records
 from ledger.core.digests import identity
 from ledger.core.errors import InputError, VerificationError, rejected
 from ledger.core.facts import Facts
 from ledger.core.findings import Finding, counted, failed, failures, not_checked, note, some
 from ledger.core.locks import folder_lock
+from ledger.core.workers import spread
 from ledger.formats.contract import Examination, Subject
 from ledger.log.checkpoints import Checkpoint, SignedCheckpoint, parse_checkpoint
 from ledger.log.proof_files import parse_proof
@@ -64,39 +65,50 @@ def audit(root: Path, subject: Subject, found: Examination, without: Collection[
         return data
 
     with folder_lock(root, shared=True):  # All else that is read never changes.
-        signed = _checkpoint(read)
+        signed = read_checkpoint(read)
         checkpoint, pending = signed.checkpoint, set(journal.uncommitted(read))
         present = {member.name: member.kind for member in tree.members()}
-        entries = list(TiledLog(read_tile, checkpoint.size, checkpoint.root).entries())
+        log = TiledLog(read_tile, checkpoint.size, checkpoint.root)
+        entries = list(log.entries())
         listed = [name for name in present if name.startswith(layout.TILES) and not is_litter(name)]
         found.findings += check_tiles(read_tile, [name for name in listed if name not in pending], entries)
-    if not entries:
-        raise rejected("history-invalid", layout.CHECKPOINT, "the log is empty")
-    walk = Walk(read, entries)
-    operators = signed.signed_by(walk.policy.operator_keys())
+    walk = Walk(read, {})
+    walk.extend(entries, 0, log)
+    check_walk(subject, signed, walk, found)
+    found.findings += _check_since(subject.since, checkpoint, log)
+    found.checked_since = True
+    absent = {layout.bundle_path(a.result.file) for name, a in walk.admissions.items() if name in without}
+    found.findings += _check_files(present, walk.files - absent, pending)
+    rederive_results(root, subject, walk, [job for job in walk.jobs if job.result not in without], found)
+    found.facts |= _facts(walk, checkpoint)
+    return Audited(signed, walk, {name: tiles[name] for name in tiles if _is_newest(name, checkpoint.size)})
+
+
+def check_walk(subject: Subject, signed: SignedCheckpoint, walk: Walk, found: Examination) -> None:
+    """Who signed the checkpoint that the walk has reached, and whether they may."""
+    checkpoint, operators = signed.checkpoint, signed.signed_by(walk.policy.operator_keys())
     if checkpoint.origin != walk.policy.name or not operators:
         raise rejected("checkpoint-unsigned", layout.CHECKPOINT, "no operator of this registry signed it")
-    found.digest = identity(_DOMAIN + checkpoint.text)
+    found.digest, found.log_origin = identity(_DOMAIN + checkpoint.text), checkpoint.origin
     found.stampable = {"checkpoint": checkpoint.text}
     found.signers, found.predecessors = operators, tuple(walk.operators)
-    found.findings += _check_since(subject.since, checkpoint, entries)
-    found.log_origin = checkpoint.origin
-    log_keys = {key for policy in walk.policies for key in policy.operator_keys()}
+    log_keys = {*walk.operators, *(key for policy in walk.policies for key in policy.operator_keys())}
     found.findings += subject.witnesses.check(signed, layout.CHECKPOINT, log_keys)
-    absent = {layout.bundle_path(a.result.file) for name, a in walk.admissions.items() if name in without}
-    jobs = [job for job in walk.jobs if job.result not in without]
-    found.findings += _check_files(present, walk.files - absent, pending)
     for policy in walk.policies:
         found.findings += records.check_extensions(policy.ext, layout.object_path(policy.digest))
-    found.checked_since = found.rescored = True
+
+
+def rederive_results(
+    root: Path, subject: Subject, walk: Walk, jobs: Sequence[Job], found: Examination
+) -> None:
+    found.rescored = True
     if not failures(found.findings):
-        for done, findings in enumerate(rederive(Rederiver(root, walk.registry, subject.rescorers), jobs), 1):
+        rederiver = Rederiver(root, walk.registry, subject.rescorers)
+        for done, findings in enumerate(spread(rederiver, jobs, subject.executor), 1):
             found.findings += findings
             if subject.progress:
                 subject.progress(done, len(jobs))
     found.findings += _remarks(subject, walk)
-    found.facts |= _facts(walk, checkpoint)
-    return Audited(signed, walk, {name: tiles[name] for name in tiles if _is_newest(name, checkpoint.size)})
 
 
 def _is_newest(name: str, size: int) -> bool:
@@ -105,7 +117,7 @@ def _is_newest(name: str, size: int) -> bool:
     return tile is not None and tile == Tile.in_log(tile.level, tile.index, size)
 
 
-def _checkpoint(read: layout.Read) -> SignedCheckpoint:
+def read_checkpoint(read: layout.Read) -> SignedCheckpoint:
     if (data := read(layout.CHECKPOINT)) is None:
         raise rejected(
             "file-missing", layout.CHECKPOINT, "a registry needs its checkpoint, and it is not here"
@@ -113,7 +125,7 @@ def _checkpoint(read: layout.Read) -> SignedCheckpoint:
     return parse_checkpoint(data, layout.CHECKPOINT)
 
 
-def _check_since(path: Path | None, now: Checkpoint, entries: Sequence[bytes]) -> Iterator[Finding]:
+def _check_since(path: Path | None, now: Checkpoint, log: TiledLog) -> Iterator[Finding]:
     if path is None:
         cause = "a rollback or a fork cannot be seen without an earlier checkpoint"
         yield not_checked(
@@ -128,19 +140,17 @@ def _check_since(path: Path | None, now: Checkpoint, entries: Sequence[bytes]) -
         ).checkpoint
     except VerificationError as error:
         raise InputError(f"{path} is not a checkpoint or a proof: {error.findings[0].message}") from None
+    yield check_extends(then, now, log)
+
+
+def check_extends(then: Checkpoint, now: Checkpoint, log: TiledLog) -> Finding:
+    where = layout.CHECKPOINT
     if then.size > now.size and then.origin == now.origin:
-        yield failed(
-            "history-rolled-back", layout.CHECKPOINT, f"it had {then.size:,} entries, and has {now.size:,}"
-        )
-    elif then.origin != now.origin or merkle.root(merkle.leaf_hashes(entries[: then.size])) != then.root:
+        return failed("history-rolled-back", where, f"it had {then.size:,} entries, and has {now.size:,}")
+    if then.origin != now.origin or log.root_at(then.size) != then.root:
         cause = f"its first {then.size:,} entries are not those of the earlier checkpoint"
-        yield failed("history-forked", layout.CHECKPOINT, cause)
-    else:
-        yield note(
-            "history-extends",
-            layout.CHECKPOINT,
-            f"it extends the earlier checkpoint of {then.size:,} entries",
-        )
+        return failed("history-forked", where, cause)
+    return note("history-extends", where, f"it extends the earlier checkpoint of {then.size:,} entries")
 
 
 def _check_files(present: Mapping[str, str], named: set[str], pending: set[str]) -> Iterator[Finding]:

@@ -6,22 +6,24 @@ import msgspec
 
 from ledger.audit.admission import require_new
 from ledger.audit.rederiving import Job
-from ledger.core import merkle, records
+from ledger.core import records
 from ledger.core.digests import identity
 from ledger.core.errors import rejected
 from ledger.core.keys import PublicKey
+from ledger.log.tiles import TiledLog
 from ledger.protocols.admission import layout
 from ledger.protocols.admission.history import (
     Admitted,
     Compromised,
     History,
+    Index,
     PolicyEntry,
     Refused,
     Ticket,
     Withdrawn,
     decode_entry,
 )
-from ledger.protocols.admission.policies import check_change
+from ledger.protocols.admission.policies import check_change, named_policy
 from ledger.protocols.admission.policy import Policy
 from ledger.protocols.admission.requests import Registration, Submission, open_request, submitter_of
 from ledger.protocols.admission.results import Result
@@ -50,8 +52,8 @@ class Walk:
     policy: Policy
     """The last one."""
 
-    def __init__(self, read: layout.Read, entries: Sequence[bytes]) -> None:
-        self.registry = identity(entries[0])
+    def __init__(self, read: layout.Read, index: Index) -> None:
+        """`index` has any entries that were walked before. What is kept here is of the later ones alone."""
         self.admissions: dict[str, Admission] = {}
         """By the result's identity, in the order of the log."""
         self.tickets: dict[str, Registered] = {}
@@ -62,25 +64,32 @@ class Walk:
         """By epoch."""
         self.files: set[str] = set()
         self.jobs: list[Job] = []
-        self._read, self._history = read, History({})
-        frontier = merkle.Frontier()
-        for position, data in enumerate(entries):
+        self._read, self._history = read, History(index)
+        self.registry = self._history.registry
+        if (latest := self._history.find("policy")) and isinstance(latest.entry, PolicyEntry):
+            self.policy = named_policy(read, latest.entry)
+            self.policies.append(self.policy)
+
+    def extend(self, entries: Sequence[bytes], start: int, log: TiledLog) -> None:
+        if not start and not entries:
+            raise rejected("history-invalid", layout.CHECKPOINT, "the log is empty")
+        self.registry = self.registry or identity(entries[0])
+        for position, data in enumerate(entries, start):
             entry, where = decode_entry(data, f"entry {position}"), f"entry {position}"
             ticket = self._history.open_ticket(getattr(entry, "ticket", None))
             self._history.apply(position, entry)
             if isinstance(entry, PolicyEntry):
-                self._policy(entry, position, frontier.root())
+                self._policy(entry, position, log.root_at(position))
             elif isinstance(entry, Ticket):
                 self._ticket(entry, position, identity(data))
             elif isinstance(entry, Admitted):
                 self._admission(entry, position, ticket)
             elif isinstance(entry, Refused):
-                self._refusal(entry, where)
+                self._refusal(entry, where, ticket)
             elif isinstance(entry, Compromised):
                 self.compromises[entry.epoch] = entry
-            else:
+            elif entry.result in self.admissions:
                 self.admissions[entry.result].withdrawal = entry
-            frontier.extend([merkle.leaf_hash(data)])
 
     def compromise_of(self, result: Result) -> Compromised | None:
         return self.compromises.get(result.cohort.epoch or "")
@@ -115,17 +124,16 @@ class Walk:
             raise rejected("result-mismatch", f"entry {position}", "the entry and its result disagree")
         require_new(result, (), ticket)
         self.admissions[entry.result] = admission = Admission(position, entry, result)
-        if entry.ticket is not None:
+        if entry.ticket is not None and entry.ticket in self.tickets:
             self.tickets[entry.ticket].admission = admission
         self.files.add(layout.bundle_path(result.file))
         self.jobs.append(Job(position, entry.result, entry.submission, self.policy.digest))
 
-    def _refusal(self, entry: Refused, where: str) -> None:
-        request, registered = open_request(self._object(entry.submission), where), self.tickets[entry.ticket]
+    def _refusal(self, entry: Refused, where: str, ticket: Ticket | None) -> None:
+        request = open_request(self._object(entry.submission), where)
         sent, submitter = request.statement, submitter_of(request, self.policy, self.registry)
-        if not isinstance(sent, Submission) or (sent.ticket, submitter) != (
-            entry.ticket,
-            registered.entry.submitter,
-        ):
+        holder = ticket.submitter if ticket else None
+        if not isinstance(sent, Submission) or (sent.ticket, submitter) != (entry.ticket, holder):
             raise rejected("history-invalid", where, "the ticket's holder sent no such submission under it")
-        registered.refusals.append(entry)
+        if entry.ticket in self.tickets:
+            self.tickets[entry.ticket].refusals.append(entry)

@@ -1,7 +1,9 @@
 """The submitter's side: signing requests into an outbox, a folder whose files are named by their digests."""
 
 import os
+import re
 from pathlib import Path
+from typing import Protocol
 
 import msgspec
 
@@ -32,17 +34,24 @@ class Sent(msgspec.Struct, frozen=True):
     proof: str
 
 
+class Addressee(Protocol):
+    """A `Registry`."""
+
+    @property
+    def identity(self) -> str: ...
+
+
 def submit(
     bundle: StrPath,
     outbox: StrPath,
     *,
-    to: StrPath,
+    to: StrPath | Addressee,
     key: SignerLike,
     claim: Claim | None = None,
     copy_bundle: bool = True,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Sent:
-    """Sign a claim that binds a bundle to the registry `to`, given as its folder or its identity.
+    """Sign a claim that binds a bundle to the registry `to`: a `Registry`, its folder or its identity.
 
     The key must have signed the run. The bundle is copied to the outbox, unless it is to travel apart.
     """
@@ -71,7 +80,12 @@ def submit(
 
 
 def register(
-    plan: Plan | StrPath, outbox: StrPath, *, to: StrPath, key: SignerLike, label: str | None = None
+    plan: Plan | StrPath,
+    outbox: StrPath,
+    *,
+    to: StrPath | Addressee,
+    key: SignerLike,
+    label: str | None = None,
 ) -> Sent:
     """Ask the registry `to` for a ticket. Pass its answer, `Sent.proof`, to `Run.create` as `ticket`.
 
@@ -86,8 +100,12 @@ def register(
     return _send(_outbox(outbox), sign_request(registration, signer), REGISTRATION)
 
 
-def registry_identity(registry: StrPath) -> str:
+def registry_identity(registry: StrPath | Addressee) -> str:
     """The identity of a registry's first entry."""
+    if not isinstance(registry, str | os.PathLike):
+        return registry.identity
+    if re.match(r"\s*[\w+.:-]{2,}:/", os.fspath(registry)) and not os.path.isdir(registry):
+        raise UsageError("`to` cannot be a URL", "pass ledger.Registry(URL), or the registry's identity")
     if isinstance(registry, str) and not os.path.isdir(registry) and (digest := parse_identity(registry)):
         return digest
     read = FolderTree(registry).read_if_present

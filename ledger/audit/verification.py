@@ -28,6 +28,8 @@ from ledger.formats.documents import Documents
 from ledger.manifests.tree import Progress
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from ledger.protocols.rescoring import Rescorer
     from ledger.receipts.plan import Plan, Task
 
@@ -57,6 +59,7 @@ def verify(
     as_of: Moment | None = None,
     modes: bool = False,
     follow_links: bool = False,
+    executor: "Executor | None" = None,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress | None = None,
 ) -> Report:
@@ -69,6 +72,7 @@ def verify(
     the checkpoint `since`. `rescorers` judge the retained artifacts again, by name where a policy names them.
     With `time_roots`, files of certificates, the evidence needs a timestamp under one of them. `as_of` is the
     date by which no epoch may be overdue. `modes` also checks who can change the files of a folder.
+    A registry's results are derived again on `executor`, by default in local processes.
 
     Bad evidence gives a failed `Report`. `InputError` means that no verdict could be reached.
     """
@@ -85,6 +89,7 @@ def verify(
         rescorers=rescorers,
         as_of=None if as_of is None else as_time(as_of),
         modes=modes,
+        executor=executor,
         time_roots=several(time_roots),
     )
     return judge(os.fspath(path), examine(subject), expectations, strict=strict)

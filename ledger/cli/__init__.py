@@ -29,6 +29,7 @@ _COMMANDS = {
     "register": "ask a registry for a ticket, before the run",
     "submit": "sign a run's submission to a registry",
     "registry": "operate a registry: init, admit, check, publish, ...",
+    "monitor": "audit what a registry has added since the last look",
     "epoch": "keep held-out cases: commit, plan, compromise, disclose",
     "timestamp": "get an RFC 3161 timestamp from an authority that you name",
     "study": "take a predeclared study through prepare, import, report and decide",

@@ -82,8 +82,7 @@ def add_time_roots(parser: ArgumentParser, what: str) -> None:
     )
 
 
-def add_verification(parser: ArgumentParser) -> None:
-    add_origin(parser)
+def add_witnesses(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--witness",
         action="append",
@@ -94,6 +93,11 @@ def add_verification(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--quorum", type=int, metavar="N", help="how many witnesses must have cosigned (default: all)"
     )
+
+
+def add_verification(parser: ArgumentParser) -> None:
+    add_origin(parser)
+    add_witnesses(parser)
     add_documents(parser, "documents that the evidence cites, found by digest")
     parser.add_argument("--strict", action="store_true", help="fail whatever could not be checked")
     parser.add_argument("--score", help="the claimed score, such as 62%% or 0.620; matched at its precision")

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 import ledger
-from ledger.cli.submit_command import add_request_options, only_signer, print_sent
+from ledger.cli.submit_command import add_request_options, addressee, only_signer, print_sent
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -12,6 +12,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     sent = ledger.register(
-        arguments.plan, arguments.output, to=arguments.to, key=only_signer(arguments), label=arguments.label
+        arguments.plan,
+        arguments.output,
+        to=addressee(arguments),
+        key=only_signer(arguments),
+        label=arguments.label,
     )
     return print_sent(sent, "the ticket, for Run.create(ticket=...),", arguments)

@@ -6,6 +6,7 @@ from ledger.cli import PASSED, options
 from ledger.core.settings import load_record
 from ledger.protocols.admission.results import Adaptation, Inference
 from ledger.protocols.eligibility.contamination import Contamination
+from ledger.registry.locations import is_url
 from ledger.render.machines import json_line
 from ledger.render.terminal import plain
 
@@ -50,7 +51,7 @@ def run(arguments: Namespace) -> int:
     sent = ledger.submit(
         arguments.bundle,
         arguments.output,
-        to=arguments.to,
+        to=addressee(arguments),
         key=only_signer(arguments),
         claim=claim,
         copy_bundle=not arguments.no_bundle,
@@ -60,9 +61,13 @@ def run(arguments: Namespace) -> int:
 
 
 def add_request_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--to", required=True, metavar="REGISTRY", help="its folder, or its identity")
+    parser.add_argument("--to", required=True, metavar="REGISTRY", help="its folder, URL or identity")
     options.add_output(parser, "OUTBOX")
     options.add_key(parser)
+
+
+def addressee(arguments: Namespace) -> "str | ledger.Registry":
+    return ledger.Registry(arguments.to) if is_url(arguments.to) else arguments.to
 
 
 def only_signer(arguments: Namespace) -> ledger.PrivateKey:

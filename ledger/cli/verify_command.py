@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 import ledger
@@ -22,8 +23,8 @@ def run(arguments: Namespace) -> int:
         _require_replaceable(Path(arguments.junit))
     shared = options.verification(arguments)
     results = []
-    for path in arguments.paths:
-        results.append(result := _verify(path, shared))
+    for result in _verified(arguments.paths, shared):
+        results.append(result)
         if arguments.json:
             print(json_line(result), flush=True)
         if isinstance(result, Refusal):
@@ -36,12 +37,12 @@ def run(arguments: Namespace) -> int:
     return FAILED if "failed" in verdicts else COULD_NOT_RUN if None in verdicts else PASSED
 
 
-def _verify(path: str, shared: options.Verification) -> ledger.Report | Refusal:
-    try:
-        with ProgressBar() as progress:
-            return ledger.verify(path, **shared, progress=progress)
-    except ledger.InputError as error:
-        return Refusal(path, error.message, error.hint)
+def _verified(paths: list[str], shared: options.Verification) -> Iterator[ledger.Report | Refusal]:
+    with ProgressBar() as progress:
+        results = ledger.verify_all(paths, **shared, progress=progress if len(paths) == 1 else None)
+        results = iter(list(results)) if len(paths) == 1 else results  # The bar goes before the report comes.
+    for path, result in zip(paths, results, strict=True):
+        yield result if isinstance(result, ledger.Report) else Refusal(path, result.message, result.hint)
 
 
 def _require_replaceable(path: Path) -> None:

@@ -11,6 +11,9 @@ class LedgerError(Exception):
         self.message = message
         self.hint = hint
 
+    def __reduce__(self) -> tuple[type["LedgerError"], tuple[object, ...]]:
+        return type(self), (self.message, self.hint)
+
     def __str__(self) -> str:
         return f"{self.message} ({self.hint})" if self.hint else self.message
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -24,13 +24,21 @@ def new_pool(workers: int = WORKERS) -> "ThreadPoolExecutor":
 def ordered_map(function: Callable[[T], U], items: Iterable[T], ahead: int = 4 * WORKERS) -> Iterator[U]:
     """Like `map`, on all cores, holding no more than `ahead` items at a time."""
     pool = new_pool()
+    try:
+        yield from in_order(pool, function, items, ahead)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def in_order(executor: "Executor", function: Callable[[T], U], items: Iterable[T], ahead: int) -> Iterator[U]:
     running: deque[Future[U]] = deque()
     try:
         for item in items:
-            running.append(pool.submit(function, item))
+            running.append(executor.submit(function, item))
             if len(running) >= ahead:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        for future in running:
+            future.cancel()

@@ -19,6 +19,7 @@ from ledger.manifests.folder import FolderTree
 from ledger.manifests.tree import Progress
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
     from datetime import datetime
 
     from ledger.log.witnesses import Witnesses
@@ -46,6 +47,7 @@ class Subject:
         as_of: "datetime | None" = None,
         modes: bool = False,
         time_roots: Iterable[StrPath] = (),
+        executor: "Executor | None" = None,
     ) -> None:
         self.path = path
         self.documents = documents or Documents((), limits)
@@ -64,6 +66,7 @@ class Subject:
         self.modes = modes
         """Whether to check modes and owners. A reader that does sets `Examination.checked_modes`."""
         self.time_roots = tuple(time_roots)
+        self.executor = executor
         self.is_folder = path.is_dir()
 
     @property

@@ -101,9 +101,13 @@ class TiledLog:
         self._require(index)
         return self._items(ENTRIES, index // WIDTH)[index % WIDTH]
 
-    def entries(self) -> Iterator[bytes]:
-        for tile in _tiles_at(ENTRIES, self.size):
-            yield from self._items(ENTRIES, tile.index)
+    def entries(self, start: int = 0) -> Iterator[bytes]:
+        for index in range(start // WIDTH, -(-self.size // WIDTH)):
+            yield from self._items(ENTRIES, index)[max(start - index * WIDTH, 0) :]
+
+    def root_at(self, size: int) -> bytes:
+        """The root that the log had with its first `size` entries."""
+        return self._subtree_root(0, size)
 
     def inclusion(self, index: int) -> list[bytes]:
         self._require(index)

@@ -22,6 +22,7 @@ def decision_lines(decision: Decision) -> Iterator[str]:
     rows = {"ticket": decision.ticket, "entry": decision.position, "proof": decision.proof}
     if result := decision.result:
         rows = {"standing": _standing(result), "score": _score(result), "cohort": _cohort(result)} | rows
+        rows["label"] = _label(result)
         rows["result"] = identity_of(result)
     yield from (plain(f"  {label:<9} {value}") for label, value in rows.items() if value is not None)
     yield from finding_lines(decision.findings)
@@ -72,6 +73,14 @@ def _score(result: Result) -> str:
 def _cohort(result: Result) -> str:
     cohort = result.cohort
     return f"{cohort.suite or 'tasks and rule chosen by the submitter'}, track {cohort.track}"
+
+
+def _label(result: Result) -> str:
+    exposure, label = result.exposure, result.cohort.contamination
+    if exposure.committed_at is None:
+        return label
+    basis = f"timestamped {exposure.stamped_at}" if exposure.stamped_at else "only declared"
+    return f"{label}; epoch committed {exposure.committed_at}, {basis}"
 
 
 def _code(text: str) -> str:

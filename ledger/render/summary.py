@@ -66,7 +66,10 @@ def rows(report: Report) -> Iterator[tuple[str, str]]:
 
 def _score_rows(facts: Facts, is_signed: bool) -> Iterator[tuple[str, str]]:
     if facts.get("name"):
-        yield "run", facts["name"] + (f", by {facts['system']}" if facts.get("system") else "")
+        yield (
+            "run" if "plan" in facts or "score" in facts else "name",
+            facts["name"] + (f", by {facts['system']}" if facts.get("system") else ""),
+        )
     if "score_rule" in facts and facts.get("score") is not None:
         basis = _BASES[facts.get("score_basis", "stated-verdicts")]
         if not is_signed:

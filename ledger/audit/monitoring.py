@@ -1,0 +1,109 @@
+"""`monitor`: auditing only what a registry has added since the last look."""
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ledger.audit import registries
+from ledger.audit.registry_walk import Walk
+from ledger.audit.report import Report
+from ledger.audit.trust import TrustLike, WitnessLike
+from ledger.audit.verification import examine, expectations_from, judge
+from ledger.core.durable import StrPath
+from ledger.core.errors import InputError, UsageError
+from ledger.core.facts import Facts
+from ledger.core.findings import counted, failures, note
+from ledger.core.index import SqliteIndex
+from ledger.core.keys import PublicKey
+from ledger.core.limits import DEFAULT_LIMITS, Limits
+from ledger.core.locks import folder_lock
+from ledger.formats.contract import Examination, Subject
+from ledger.log.checkpoints import parse_checkpoint
+from ledger.log.tiles import TiledLog
+from ledger.manifests.folder import FolderTree
+from ledger.manifests.tree import Progress
+from ledger.protocols.admission import layout
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from ledger.protocols.rescoring import Rescorer
+
+_VERSION = b"ledger.monitor/1"
+
+
+def monitor(
+    registry: StrPath,
+    state: StrPath,
+    *,
+    trust: "TrustLike | Iterable[TrustLike]",
+    witnesses: "WitnessLike | Iterable[WitnessLike]" = (),
+    quorum: int | None = None,
+    strict: bool = False,
+    rescorers: "Mapping[str, Rescorer] | None" = None,
+    executor: "Executor | None" = None,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress | None = None,
+) -> Report:
+    """Check that a registry's log extends the one in the file `state`, and audit the entries that are new.
+
+    `state` is made on first use, and moves on only if the verdict is `verified`. It must be yours alone.
+    """
+    expectations = expectations_from(trust, witnesses=witnesses, quorum=quorum)
+    if not expectations.keys:
+        raise UsageError("a monitor needs the key of an operator")
+    subject = Subject(
+        Path(registry),
+        limits=limits,
+        progress=progress,
+        witnesses=expectations.witnesses,
+        rescorers=rescorers,
+        executor=executor,
+    )
+    try:
+        with contextlib.closing(SqliteIndex(Path(state))) as index:
+            index.database.execute("BEGIN IMMEDIATE")
+            if index.get("version") not in (None, _VERSION):
+                raise InputError(f"{state} is the state of a newer version of ledger")
+            found = examine(subject, partial(_catch_up, index))
+            if report := judge(os.fspath(registry), found, expectations, strict=strict):
+                index["version"] = _VERSION
+                index.database.commit()
+            return report
+    except sqlite3.Error as error:
+        raise InputError(f"{state} cannot serve as a monitor's state: {error}") from None
+
+
+def _catch_up(index: SqliteIndex, subject: Subject, found: Examination) -> None:
+    if found.format != registries.FORMAT:
+        raise InputError(
+            f"{subject.path} is not a registry", "of a published site, give its folder registry/"
+        )
+    read = FolderTree(subject.path, subject.limits).read_if_present
+    before = index.get(layout.CHECKPOINT)
+    then = None if before is None else parse_checkpoint(before, "the monitor's state").checkpoint
+    with folder_lock(subject.path, shared=True):
+        signed = registries.read_checkpoint(read)
+        now, start = signed.checkpoint, then.size if then else 0
+        log = TiledLog(read, now.size, now.root)
+        found.findings += [registries.check_extends(then, now, log)] if then else []
+        if failures(found.findings):
+            return
+        entries = list(log.entries(start))
+    walk = Walk(read, index)
+    walk.operators = dict.fromkeys(map(PublicKey.from_id, (index.get("operators") or b"").decode().split()))
+    walk.extend(entries, start, log)
+    registries.check_walk(subject, signed, walk, found)
+    registries.rederive_results(subject.path, subject, walk, walk.jobs, found)
+    unread = f"{counted(start, 'earlier entry', 'earlier entries')}, and files that no new one names"
+    found.findings.append(note("monitor-partial", "history", f"not read: {unread}"))
+    results = counted(len(walk.jobs), "new result")
+    outcome = f"{len(entries):,} new of {counted(now.size, 'entry', 'entries')}, {results}"
+    details = {"registry": walk.registry, "entries": now.size, "new_entries": len(entries)}
+    found.facts |= Facts(name=now.origin, outcome=outcome, details=details | {"new_results": len(walk.jobs)})
+    index[layout.CHECKPOINT] = signed.data
+    index["operators"] = " ".join(key.id for key in walk.operators).encode()
