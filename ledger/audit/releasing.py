@@ -68,11 +68,12 @@ def release(
 
     `withhold` and `only` are a deny-list and an allow-list of patterns for files and artifacts. All that
     stays is scanned for secrets, and for the values in `secrets`. A hit raises `VerificationError`, unless
-    `redact` is set or its fingerprint is in `allow`.
+    `redact` is set or its fingerprint is in `allow`. Making the same release again succeeds.
     """
     named, allowed = several(secrets), several(allow)
     signers, scanner = as_signers(key), Scanner(named, allowed, limits)
-    review = Review(reviewer, utc_text(reviewed_at), method)
+    written_at = _time_of_release(Path(output), limits)
+    review = Review(reviewer, written_at if written_at and not reviewed_at else utc_text(reviewed_at), method)
     earlier = None if supersedes is None else require_identity(supersedes)
     if not isinstance(reason, str) or not 0 < len(reason) <= 8192:
         raise UsageError("a reason is text of 1 to 8,192 characters")
@@ -84,7 +85,8 @@ def release(
         allow=only,
         reason=reason,
     )
-    require_writable(Path(output))
+    if written_at is None:
+        require_writable(Path(output))
     with (
         opening.open(
             path, trust=trust, expect=expect, allow_unpinned=True, limits=limits, progress=progress
@@ -110,6 +112,18 @@ def release(
         _write(scratch / "release", output, [*parts, *_kept(contents, edits), *edits.copies()], limits)
         notes = [*_warnings(contents, evidence.report, record, edits, selection)]
     return Signed.of(output, envelope, notes)
+
+
+def _time_of_release(output: Path, limits: Limits) -> str | None:
+    """A call that failed or was killed may have left its whole output. A retry must match its time."""
+    if not output.is_file():
+        return None
+    try:
+        with opening.open(output, allow_unpinned=True, limits=limits) as evidence:
+            record = evidence._contents.release
+    except (InputError, VerificationError):
+        return None
+    return None if record is None else record.review.time
 
 
 def _original_seal(contents: Contents, report: Report) -> dsse.Envelope:

@@ -45,7 +45,12 @@ def make_folder(path: Path, mode: int = 0o777) -> None:
     if not path.absolute().parent.is_dir():
         make_folder(path.absolute().parent, mode)
     path.mkdir(mode, exist_ok=True)
-    sync_path(path.absolute().parent)
+    # Also those that were there: whoever made one may have died before syncing it.
+    for parent in path.resolve().parents:
+        if os.access(parent, os.R_OK | os.W_OK):
+            sync_path(parent)
+        if os.path.ismount(parent):
+            break
 
 
 def temporary_in(folder: Path) -> Path:
@@ -158,16 +163,22 @@ def _blaming(target: Path, temporary: Path) -> Iterator[None]:
 
 def _link(source: Path, target: Path) -> bool:
     """Give `source` the name `target` if that is free."""
-    try:
-        os.link(source, target)
-    except FileExistsError:
-        return False
-    except OSError as error:
-        if error.errno not in _NO_HARD_LINKS:
-            raise
-        if os.path.lexists(target):
+    if hasattr(os, "link"):
+        try:
+            os.link(source, target)
+        except FileExistsError:
             return False
+        except OSError as error:
+            if error.errno not in _NO_HARD_LINKS:
+                raise
+        else:
+            return True
+    if os.path.lexists(target):
+        return False
+    try:
         os.rename(source, target)
+    except FileExistsError:  # Windows does not replace, so there the loser of a race can tell.
+        return False
     return True
 
 

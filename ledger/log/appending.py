@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ledger.core import durable
 from ledger.core.errors import InputError
+from ledger.core.locks import lock
 
 _live: "weakref.WeakSet[LogFile]" = weakref.WeakSet()
 
@@ -24,7 +25,7 @@ class LogFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.stream = open(os.open(path, os.O_WRONLY | os.O_APPEND | durable.O_BINARY), "ab", buffering=0)  # noqa: SIM115
-        if not _try_lock(self.stream.fileno()):
+        if not lock(self.stream.fileno()):
             self.stream.close()
             raise being_written(path)
         self._sync_lock = threading.Lock()
@@ -35,12 +36,12 @@ class LogFile:
 
     @classmethod
     def create(cls, path: Path, first_line: bytes) -> "LogFile":
-        """It has its first line and its lock before it has its name, so nobody can take it for abandoned."""
+        """It has its lock, and its first line on disk, before it has its name: it never looks abandoned."""
         if sys.platform == "win32":  # There, an open file cannot lose a name.
-            durable.write_file(path, first_line, synced=False)
+            durable.write_file(path, first_line)
             return cls(path)
         with contextlib.ExitStack() as on_failure:
-            with durable.new_file(path, synced=False) as stream:
+            with durable.new_file(path) as stream:
                 stream.write(first_line)
                 log = on_failure.enter_context(contextlib.closing(cls(Path(stream.name))))
             on_failure.pop_all()
@@ -94,31 +95,10 @@ def being_written(path: Path) -> InputError:
 
 def is_live(path: Path) -> bool:
     with path.open("rb") as stream:
-        return not _try_lock(stream.fileno(), shared=True)
+        return not lock(stream.fileno(), shared=True)
 
 
-if sys.platform == "win32":
-    import msvcrt
-
-    def _try_lock(descriptor: int, *, shared: bool = False) -> bool:
-        os.lseek(
-            descriptor, 1 << 40, os.SEEK_SET
-        )  # Windows locks bar readers, so lock a byte beyond any log.
-        try:
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        except PermissionError:
-            return False
-        return True
-
-else:
-    import fcntl
-
-    def _try_lock(descriptor: int, *, shared: bool = False) -> bool:
-        try:
-            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        return True
+if sys.platform != "win32":
 
     def _close_in_child() -> None:
         """A forked child would interleave its lines, and would hold the lock after its parent died."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ledger.core.decimals import Number
-from ledger.core.durable import StrPath
+from ledger.core.durable import StrPath, sync_path
 from ledger.core.errors import InputError, UsageError
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.log.appending import LogFile
@@ -18,7 +18,7 @@ from ledger.receipts.grading_state import GradingState
 from ledger.receipts.host import this_host
 from ledger.receipts.recorded import RecordedAttempt, recorded_attempts
 from ledger.receipts.recording import Recording
-from ledger.receipts.recovery import recover
+from ledger.receipts.recovery import CLOSED, needs_of, recover
 from ledger.receipts.replay import logs_in, read_plan
 from ledger.receipts.run import prepare_folder
 from ledger.receipts.writer import NO_BODY, LogWriter
@@ -69,6 +69,7 @@ class Grading(Recording):
             raise UsageError("the plan names no verifier, so say whose verdicts these are with verifier=")
         if owner is not None and verifier not in (None, owner):
             raise UsageError(f"{owner!r} owns the rewards of this run, not {verifier!r}")
+        _make_durable(run)
         run_id = os.urandom(16).hex()
         state = GradingState(f"grading-{run_id}", plan)
         state.verifier = owner or verifier
@@ -112,10 +113,18 @@ class Grading(Recording):
 
     def close(self) -> None:
         try:
-            if not self._writer.state.closed:
-                self._writer.append(entries.Closed)
+            self._writer.finish()
         finally:
             self.suspend()
+
+
+def _make_durable(run: Gathered) -> None:
+    """A grade must not outlast its attempt, which a live or killed writer may not have synced."""
+    for log in run.logs:
+        path = run.tree.path_of(log.member.name)
+        for needed in (*(() if log.state.closed else needs_of(path.parent.parent, log)), path):
+            if os.access(needed, os.W_OK):  # A run may be graded from a read-only or partial copy.
+                sync_path(needed)
 
 
 def _close_abandoned(folder: Path, limits: Limits) -> None:
@@ -134,8 +143,7 @@ def _close_abandoned(folder: Path, limits: Limits) -> None:
             if not log.state.closed:
                 writer = LogWriter(folder, file, log.state)
                 writer.append(entries.Resumed, torn_bytes=torn_bytes, host=this_host())
-                writer.append(entries.Closed)
-                file.sync()
+                writer.finish()
         finally:
             file.close()
 
@@ -145,4 +153,4 @@ def _ends_closed(path: Path) -> bool:
     with path.open("rb") as stream:
         stream.seek(max(path.stat().st_size - 100, 0))
         tail = stream.read()
-    return b'"kind":"closed/1"' in tail and tail.endswith(b"\n")
+    return CLOSED in tail and tail.endswith(b"\n")

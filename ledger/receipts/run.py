@@ -87,10 +87,10 @@ class Run(Recording):
             if log.state.closed:
                 raise InputError(f"{file.path} was closed for good", "seal it, or start another run")
             writer = LogWriter(folder, file, log.state)
-            file.owe_sync(*(folder / layout.blob_path(blob.body.commitment) for blob in log.reader.blobs))
             writer.append(entries.Resumed, torn_bytes=torn_bytes, host=this_host())
             for seq in list(log.state.open):
                 end_attempt(writer, seq, "aborted", INTERRUPTED)
+            file.sync()
         except BaseException:
             file.close()
             raise
@@ -161,10 +161,9 @@ class Run(Recording):
         writer = self._writer
         try:
             with writer.lock:
-                if not writer.state.closed:
-                    for seq in list(writer.state.open):
-                        end_attempt(writer, seq, "aborted", "run-closed")
-                    writer.append(entries.Closed)
+                for seq in list(writer.state.open):
+                    end_attempt(writer, seq, "aborted", "run-closed")
+                writer.finish()
         finally:
             self.suspend()
 
@@ -178,7 +177,7 @@ def prepare_folder(path: StrPath, plan: Plan) -> Path:
     _refuse_sealed(folder)
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        durable.write_file(folder / layout.PLAN, data, synced=False)
+        durable.write_file(folder / layout.PLAN, data)
     except InputError:
         raise InputError(f"{folder} holds a run of another plan", "choose another folder") from None
     return folder

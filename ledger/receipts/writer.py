@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from ledger.core.commitments import SALT_BYTES, new_salt
 from ledger.core.digests import Chunk
+from ledger.core.durable import make_folder
 from ledger.core.errors import InputError, UsageError, VerificationError
 from ledger.core.limits import DEFAULT_LIMITS
 from ledger.core.merkle import leaf_hash
@@ -23,7 +24,7 @@ from ledger.log.blobs import write_blob
 from ledger.log.bodies import DOMAIN, INLINE_BYTES, UTF8_ENCODINGS, Body, Encoding, encode_body
 from ledger.log.lines import Entry, Line, encode_line
 from ledger.manifests import layout
-from ledger.receipts.entries import DECODER, AnyEntry
+from ledger.receipts.entries import DECODER, AnyEntry, Closed
 from ledger.receipts.log_state import LogState
 
 S = TypeVar("S", bound=LogState)
@@ -49,7 +50,7 @@ class LogWriter(Generic[S]):
         self._offset = None if state.time is None else _clock_offset(state.time)
         self._salts: list[bytes] = []
         self._busy = False
-        file.owe_sync(folder / layout.PLAN, file.path.parent, folder, folder.parent)
+        self._finished = False
 
     @classmethod
     def create(
@@ -60,7 +61,7 @@ class LogWriter(Generic[S]):
         raw = encode(entry)
         state.apply(entry, leaf_hash(raw))
         path = folder / layout.log_path(state.name)
-        path.parent.mkdir(exist_ok=True)
+        make_folder(path.parent)
         return cls(folder, LogFile.create(path, encode_line(Line(entry=Raw(raw))) + b"\n"), state)
 
     def now(self) -> int | None:
@@ -100,9 +101,24 @@ class LogWriter(Generic[S]):
             raise
         return position
 
+    def finish(self) -> None:
+        """Close the log for good. The last entry follows a sync, so all before it is durable."""
+        with self.lock:
+            if self._finished:
+                return
+            self._require_writing()
+            self.file.sync()
+            self.append(Closed)
+            self.file.sync()
+            self.file.close()
+            self._finished = True
+
     def require_open(self) -> None:
         if self.state.closed:
             raise UsageError(f"{self.file.path} is closed for good")
+        self._require_writing()
+
+    def _require_writing(self) -> None:
         if self.file.stream.closed:
             raise InputError(
                 f"this process no longer writes {self.file.path}",

@@ -72,6 +72,7 @@ class FolderStore:
         # An object that is here already may belong to an earlier entry. A tile past the checkpoint cannot.
         new = [name for name in files if name.startswith(layout.TILES) or not (self.root / name).exists()]
         before = identity(self.read(layout.CHECKPOINT) or b"")
+        durable.sync_path(self.root)  # The journal's folder may be new.
         durable.write_file(self.root / layout.JOURNAL, journal.encode(before, new), replace=True)
         try:
             for name, content in files.items():
@@ -80,10 +81,12 @@ class FolderStore:
                 durable.sync_path(self.root / folder)
             self._place(layout.CHECKPOINT, checkpoint)
             durable.sync_path(self.root)
-        finally:
+        except BaseException:
             with contextlib.suppress(OSError):
                 self._repair()
-        with contextlib.suppress(OSError):  # A stale partial tile does no harm.
+            raise
+        with contextlib.suppress(OSError):  # Neither a spent journal nor a stale partial tile does harm.
+            (self.root / layout.JOURNAL).unlink()
             self._remove(obsolete)
 
     def _place(self, name: str, content: bytes | Path) -> None:
@@ -97,14 +100,17 @@ class FolderStore:
         os.replace(source, self.root / name)
 
     def _repair(self) -> None:
-        if uncommitted := journal.uncommitted(self.read):
-            self._remove(uncommitted)
-        (self.root / layout.JOURNAL).unlink(missing_ok=True)
+        if (self.root / layout.JOURNAL).exists():
+            self._remove(journal.uncommitted(self.read))
+            durable.sync_path(self.root)  # Its writer may have replaced the checkpoint, and died before this.
+            (self.root / layout.JOURNAL).unlink()
         for path in self._cache.glob(f"{durable.TEMPORARY_PREFIX}*"):
             if not path.is_dir():
                 path.unlink(missing_ok=True)
                 continue
-            with contextlib.suppress(BlockingIOError, FileNotFoundError), folder_lock(path, wait=False):
+            with contextlib.suppress(BlockingIOError, FileNotFoundError):
+                with folder_lock(path, wait=False):
+                    pass  # It is abandoned, then. Windows could not remove it with the lock held.
                 shutil.rmtree(path)
 
     def _remove(self, names: Sequence[str]) -> None:

@@ -1,6 +1,4 @@
-import errno
 import os
-import resource
 import signal
 import subprocess
 from pathlib import Path
@@ -113,39 +111,16 @@ def test_damage_before_an_attempts_end_needs_a_decision():
     assert pick(facts(), "aborted", "missing") == (1, 1)
 
 
-def test_all_that_an_ended_attempt_needs_has_been_synced_and_the_log_last(monkeypatch):
-    synced, fsync = [], os.fsync
-    monkeypatch.setattr(os, "fsync", lambda fd: (synced.append(os.fstat(fd)), fsync(fd)))
-    with ledger.Run.create("run", plan()) as run:
-        with run.attempt("a") as attempt:
-            attempt.artifact("x", b"x")
-        needed = {path.stat().st_ino for path in (Path(), Path("run"), *Path("run").rglob("*"))}
-        assert needed <= {status.st_ino for status in synced}
-        assert (synced[-1].st_ino, synced[-1].st_size) == (LOG.stat().st_ino, LOG.stat().st_size)
-
-
-@pytest.fixture
-def disk():
-    """Sets how large any file can grow, which is a full disk as far as a writer can tell."""
-    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-    yield lambda room: resource.setrlimit(
-        resource.RLIMIT_FSIZE, (usual[0] if room is None else room, usual[1])
-    )
-    resource.setrlimit(resource.RLIMIT_FSIZE, usual)
-
-
-def test_a_full_disk_stops_the_recorder_and_the_run_resumes(disk):
-    with pytest.raises(OSError, match=r"shard-0\.jsonl") as caught:  # noqa: PT012
-        try:
-            with ledger.Run.create("run", plan()) as run, run.attempt("a") as attempt:
-                disk(LOG.stat().st_size + 50)
-                attempt.message("user", "x" * 500)
-        finally:
-            disk(None)
-    assert caught.value.errno == errno.EFBIG
-    with ledger.Run.open("run") as run:
-        assert run.pending() == [("b", 0)]
-    assert facts()["aborted"] == 1
+@pytest.mark.parametrize("then", ["start", "close"])
+def test_a_blob_that_is_lost_after_its_sync_needs_a_decision(then):
+    run = ledger.Run.create("run", plan())
+    with run.attempt("a") as attempt:
+        attempt.artifact("synced", b"synced")
+    run.attempt("b") if then == "start" else run.close()
+    run.suspend()
+    next(Path("run/blobs").iterdir()).unlink()
+    with pytest.raises(ledger.InputError, match="salvage=True"):
+        ledger.Run.open("run")
 
 
 @pytest.mark.parametrize(

@@ -196,6 +196,7 @@ def test_nothing_is_synced_on_the_event_loop_and_a_cancelled_attempt_is_aborted(
 
     async def main():
         async with ledger.Run.create("run", plan()) as run:
+            syncing.clear()  # `create` is a plain call, which blocks.
             slow = asyncio.create_task(work(run, "b"))
             await work(run, "a")
             assert syncing

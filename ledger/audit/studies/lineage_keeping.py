@@ -48,6 +48,9 @@ class Lineage:
             raise UsageError("the contract of a lineage is a study with the rule promotion")
         ids = tuple(sorted({as_public_key(given).id for given in several(authorities)}))
         data, _ = sign_statement(Founding(contract=contract, authorities=ids), as_signers(key))
+        if Path(path, layout.LINEAGE).is_file() and Path(path, layout.LINEAGE).read_bytes() == data:
+            durable.sync_path(Path(path).absolute().parent)
+            return cls(path)
         with durable.new_folder(path) as folder:
             (folder / layout.LINEAGE).write_bytes(data)
         return cls(path)
