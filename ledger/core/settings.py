@@ -1,6 +1,7 @@
 """Records as people write them, in TOML or JSON. An identity is the record's, so layout does not count."""
 
 import datetime
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,17 +18,22 @@ from ledger.core.limits import DEFAULT_LIMITS
 
 R = TypeVar("R")
 
+_TOML_TEXT = re.compile(
+    rb"#.*|"
+    rb'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{0,5}|"(?:[^"\\\n]++|\\.)*+"?|'
+    rb"'''(?:[^']++|'(?!''))*+'{0,5}|'[^'\n]*+'?"
+)
+"""A comment or a string."""
+
 
 def load_record(
     path: StrPath, record_type: type[R], what: str, prepare: Callable[[dict[str, Any]], None] | None = None
 ) -> R:
     """`what` names the record with its article, as in "a policy". `prepare` may edit the table first."""
-    import tomllib
-
     try:
         DEFAULT_LIMITS.enforce("record_bytes", Path(path).stat().st_size, str(path))
         data = records.as_utf8(Path(path).read_bytes())
-        table = msgspec.json.decode(data) if data.lstrip().startswith(b"{") else tomllib.loads(data.decode())
+        table = msgspec.json.decode(data) if data.lstrip().startswith(b"{") else _toml(data)
         if prepare is not None:
             prepare(table)
         return msgspec.convert(_as_recorded(table, inspect.type_info(record_type), "$"), record_type)
@@ -35,6 +41,16 @@ def load_record(
         raise InputError(f"cannot read {what} from {describe_os_error(error)}") from None
     except (ValueError, *records.DECODE_ERRORS) as error:
         raise InputError(f"{path} is not {what}: {error}") from None
+
+
+def _toml(data: bytes) -> dict[str, Any]:
+    """`tomllib` spends time and memory by the square of the number of parts in a dotted key."""
+    import tomllib
+
+    pieces = re.split(rb"[=,\n]", _TOML_TEXT.sub(b"", data))
+    if max(piece.count(b".") for piece in pieces) >= DEFAULT_LIMITS.depth:
+        raise ValueError(f"a key has more than {DEFAULT_LIMITS.depth} parts")
+    return tomllib.loads(data.decode())
 
 
 def load_lines(path: Path, record_type: type[R], what: str) -> list[tuple[str, R]]:

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from cryptography import x509
+from cryptography.exceptions import UnsupportedAlgorithm
 
 from ledger.core import records
 from ledger.core.durable import StrPath
@@ -21,7 +22,12 @@ CLOCK_SLACK = timedelta(minutes=5)
 """By how much a writer's clock may run ahead of an authority's."""
 
 _HASHES = {f"2.16.840.1.101.3.4.2.{n}": name for n, name in ((1, "sha256"), (2, "sha384"), (3, "sha512"))}
-_UNREADABLE = (ValueError, TypeError, OverflowError, x509.InvalidVersion, x509.DuplicateExtension)
+_UNREADABLE = (
+    *(ValueError, TypeError, OverflowError, UnsupportedAlgorithm),
+    *(x509.InvalidVersion, x509.DuplicateExtension, x509.UnsupportedGeneralNameType),
+    KeyError,  # For a part of a name whose ASN.1 type is unknown.
+)
+"""What the libraries raise on bad DER. They parse a field only when it is first read."""
 _SECONDS = 30
 
 
@@ -62,6 +68,11 @@ class Token:
             verifier = library.VerifierBuilder(tsa_certificate=leaf, roots=list(trusted)).build()
             return bool(verifier.verify(self._response, self._imprint))
         except (library.VerificationError, *_UNREADABLE):
+            return False
+        except BaseException as error:
+            # The library panics on a root that OpenSSL cannot read, with a class that cannot be imported.
+            if type(error).__module__ != "pyo3_runtime":
+                raise
             return False
 
 

@@ -4,9 +4,9 @@ The rules come from the evidence, so matching takes polynomial time whatever the
 """
 
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 
 from ledger.core.errors import UsageError
+from ledger.core.globs import glob_matches
 from ledger.manifests.names import composed
 
 
@@ -49,7 +49,7 @@ def _matches(parts: Sequence[str], path: Sequence[str]) -> bool:
         if part == "**":
             reached = set(range(min(reached), len(path) + 1))
         else:
-            reached = {n + 1 for n in reached if n < len(path) and fnmatchcase(path[n], part)}
+            reached = {n + 1 for n in reached if n < len(path) and glob_matches(path[n], part)}
         if not reached:
             return False
     return len(path) in reached

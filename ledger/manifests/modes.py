@@ -26,7 +26,7 @@ def check_modes(
     if sys.platform == "win32":
         yield not_checked("modes-unchecked", ".", "this system has no permission bits")
         return
-    above = {parent.as_posix() for name in modes for parent in Path(name).parents}
+    above = {folder for name in modes for folder in _folders_above(root, name)}
     for name in sorted(above.union(folders)):
         status = _status(root / name)
         if status and stat.S_ISLNK(status.st_mode):
@@ -63,6 +63,14 @@ def require_private_folder(folder: Path, outside: Path | None = None) -> None:
         raise InputError(f"{folder} is a link or a file, and private output needs a folder")
     if sys.platform != "win32" and (status.st_uid != os.geteuid() or status.st_mode & 0o077):
         raise InputError(f"{folder} is open to other users", "`chmod 700` makes a folder yours alone")
+
+
+def _folders_above(root: Path, name: str) -> Iterator[str]:
+    """From the top, for as long as they exist. A list can name thousands on each line that do not."""
+    yield "."
+    end = 0
+    while (end := name.find("/", end + 1)) > 0 and os.path.lexists(os.path.join(root, name[:end])):
+        yield name[:end]
 
 
 def _status(path: Path) -> os.stat_result | None:

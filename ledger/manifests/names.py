@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import pairwise, takewhile
+from operator import eq
 
 from ledger.core.durable import TEMPORARY_PREFIX
 
@@ -37,18 +39,23 @@ def composed(name: str) -> str:
 
 
 def collisions(names: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Pairs of files or folders that some file system would take for one and the same."""
-    seen: dict[str, str] = {}
-    for name in names:
-        spelling = name
-        while spelling:
-            key = _folded(spelling.rstrip("/"))
-            if key in seen:
-                if seen[key] != spelling:
-                    yield seen[key], spelling
-                break
-            seen[key] = spelling
-            spelling = spelling[: spelling.rfind("/", 0, -1) + 1]
+    """Pairs of files or folders that some file system would take for one and the same.
+
+    In this order they are neighbours. A table of every folder would grow by the square of a name's depth.
+    """
+    ordered = sorted((_folded(name).replace("/", "\0"), name) for name in names)
+    for (key, name), (next_key, next_name) in pairwise(ordered):
+        if key != next_key and name.rpartition("/")[0] == next_name.rpartition("/")[0]:
+            continue
+        depth = sum(takewhile(bool, map(eq, key.split("\0"), next_key.split("\0"))))
+        if (one := _top(name, depth)) != (other := _top(next_name, depth)):
+            yield one, other
+
+
+def _top(name: str, depth: int) -> str:
+    """The first parts of a name. They end in `/` if they are a folder."""
+    parts = name.split("/", depth)
+    return name if len(parts) <= depth else name[: len(name) - len(parts[-1])]
 
 
 def _folded(name: str) -> str:

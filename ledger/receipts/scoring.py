@@ -123,7 +123,9 @@ def weighted_mean(weighted: Iterable[tuple[Fraction | int, Fraction | int]]) -> 
 
 def pass_at_k(trials: int, passes: int, k: int) -> Fraction:
     """The chance that `k` of the trials, drawn without replacement, include a pass."""
-    return 1 - Fraction(comb(trials - passes, k), comb(trials, k))
+    # The ratio is the same with the two swapped. A plan can state any `k`, but each pass takes evidence.
+    fewer, more = sorted((passes, k))
+    return 1 - Fraction(comb(trials - more, fewer), comb(trials, fewer))
 
 
 def reward_of(scoring: Scoring, reward: Number | None, components: Mapping[str, Number] | None) -> Fraction:

@@ -9,7 +9,7 @@ from ledger.core.errors import UsageError
 from ledger.core.findings import some
 from ledger.core.records import Count, Name, Record
 from ledger.receipts.outcome import Graded, Outcome, select
-from ledger.receipts.plan import Cell, Plan, Task, as_task
+from ledger.receipts.plan import Plan, Task, as_task
 
 ABSTAINED = "abstained"
 """The cause with which an agent declines a task: `attempt.fail("abstained")`."""
@@ -43,8 +43,12 @@ class Measures(Record, frozen=True, kw_only=True):
 def measure(outcome: Outcome, primary_condition: str | None = None) -> Measures:
     plan, tally = outcome.plan, outcome.tally
     erased = plan.imported.erased_attempts if plan.imported else 0
+    started: dict[str, list[list[Graded]]] = {}
+    for cell, attempts in outcome.rollouts.items():
+        started.setdefault(cell.task, []).append(attempts)
+    primary = primary_tasks(plan, primary_condition)
     return Measures(
-        families=tuple(_row(outcome, *item) for item in primary_tasks(plan, primary_condition).items()),
+        families=tuple(_row(plan, name, task, started.get(task.id, [])) for name, task in primary.items()),
         authority_excess=sum(tally.unpermitted.values()) if plan.leased else None,
         context_tokens=None if tally.calls_without_usage else tally.input_tokens,
         tool_calls=tally.tool_calls if tally.tool_calls or tally.model_calls else None,
@@ -78,12 +82,13 @@ def is_solved(plan: Plan, reward: Fraction) -> bool:
     return reward >= exact(scoring.threshold or "1")
 
 
-def _row(outcome: Outcome, family: str, task: Task) -> FamilyRow:
-    plan = outcome.plan
-    trials = [_state(plan, outcome.rollouts.get(Cell(task.id, trial), [])) for trial in range(plan.trials)]
+def _row(plan: Plan, family: str, task: Task, started: list[list[Graded]]) -> FamilyRow:
+    """Trials that never started are counted and not visited: a short plan can name millions."""
+    trials = [_state(plan, attempts) for attempts in started]
     rewards = [reward for state, reward in trials if state == "solved"]
     quality = format_ratio(sum(rewards, Fraction()) / len(rewards)) if rewards else None
     states = Counter[str](state for state, _ in trials)
+    states["missing"] += plan.trials - len(started)
     return FamilyRow(family, task.id, **states, quality=quality)
 
 

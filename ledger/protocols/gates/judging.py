@@ -2,10 +2,11 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 from typing import Literal, TypeAlias
 
 import msgspec
+
+from ledger.core.globs import glob_matches
 
 ChangeKind = Literal["created", "modified", "deleted"]
 GateOutcome: TypeAlias = Literal[
@@ -84,4 +85,4 @@ def scope_violations(
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:
-    return any(fnmatchcase(path, glob) for glob in globs)
+    return any(glob_matches(path, glob) for glob in globs)

@@ -1,10 +1,10 @@
 """Whether a workspace holds anything that is hidden: by its name, or by its content under another name."""
 
 from collections.abc import Collection, Iterator, Mapping
-from fnmatch import fnmatchcase
 
 from ledger.core.digests import identity
 from ledger.core.findings import Finding, failed
+from ledger.core.globs import glob_matches
 
 _EMPTY = identity(b"")
 
@@ -28,7 +28,7 @@ def find_leaks(
 
 def _is_named(parts: list[str], globs: list[list[str]]) -> bool:
     return any(
-        all(map(fnmatchcase, parts[start:], glob))
+        all(map(glob_matches, parts[start : start + len(glob)], glob))
         for glob in globs
         for start in range(len(parts) - len(glob) + 1)
     )

@@ -1,0 +1,51 @@
+"""Shell patterns from evidence, in a time that depends on their length alone."""
+
+import re
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+_TOKEN = re.compile(r"\*+|\[(?P<negated>!?+)(?P<members>\]?+[^\]]*+)\]|.", re.DOTALL)
+_MEMBER = re.compile(r"(.)(?:-(.))?", re.DOTALL)
+
+
+def glob_matches(name: str, pattern: str) -> bool:
+    """Like `fnmatchcase`, whose compiler visits every character of a range: milliseconds for a wide one."""
+    if pattern.isascii() or "[" not in pattern:
+        return fnmatchcase(name, pattern)
+    tokens = _tokens(pattern)
+    stars = sum(1 << at for at, token in enumerate(tokens) if token is None)
+    # Bit n of a mask stands for token n; in `reached`, for having matched all the tokens before it.
+    takers = {
+        character: sum(1 << at for at, token in enumerate(tokens) if token and token.takes(character))
+        for character in set(name)
+    }
+    reached = 1 | (1 & stars) << 1
+    for character in name:
+        reached = (reached & takers[character]) << 1 | reached & stars
+        reached |= (reached & stars) << 1
+    return bool(reached >> len(tokens))
+
+
+class _Class:
+    """What one character may be."""
+
+    def __init__(self, members: str, *, negated: bool = False) -> None:
+        self._ranges = [(low, high or low) for low, high in _MEMBER.findall(members)]
+        self._negated = negated
+
+    def takes(self, character: str) -> bool:
+        return any(low <= character <= high for low, high in self._ranges) != self._negated
+
+
+@lru_cache(maxsize=256)
+def _tokens(pattern: str) -> list[_Class | None]:
+    """None stands for a run of stars."""
+    return [_token(match) for match in _TOKEN.finditer(pattern)]
+
+
+def _token(match: re.Match[str]) -> _Class | None:
+    if match["members"]:
+        return _Class(match["members"], negated=bool(match["negated"]))
+    if match[0] == "?":
+        return _Class("", negated=True)
+    return None if match[0].startswith("*") else _Class(match[0])
