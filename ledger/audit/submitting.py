@@ -8,6 +8,7 @@ from typing import Protocol
 import msgspec
 
 from ledger.audit import evidence as opening
+from ledger.audit.discretion import require_discreet
 from ledger.core import records
 from ledger.core.digests import digest_chunks, hex_of, identity, parse_identity
 from ledger.core.durable import StrPath, new_file, write_file
@@ -60,6 +61,7 @@ def submit(
         raise InputError(f"{path} is a folder", "`ledger seal` makes a bundle to submit")
     with opening.open(path, allow_unpinned=True, limits=limits) as evidence:
         run, report = evidence._contents.run, evidence.report
+        require_discreet(evidence, artifacts=True)
     if run is None or report.digest is None:
         raise InputError(f"{path} holds files, not a run")
     if signer.public_key.id not in report.signers:

@@ -3,28 +3,32 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import ledger
-from ledger.cli import FAILED, PASSED, options, registry_policy
-from ledger.cli.actions import actions_on
-from ledger.cli.actions import run as run
+from ledger.cli import FAILED, PASSED, actions, options, registry_policy
 from ledger.cli.rescorers import add_rescorers, rescorers
 from ledger.cli.scan_options import add_scan, named_secrets
 from ledger.log.checkpoints import verifier_key
+from ledger.registry.locations import require_no_url
 from ledger.render.decisions import decision_lines, decisions_markdown
 from ledger.render.machines import json_line
 from ledger.render.terminal import plain
 from ledger.render.text import finding_lines
 
+if TYPE_CHECKING:
+    from ledger.registry.copying import Copied
+
 
 def configure(parser: ArgumentParser) -> None:
-    action = actions_on(parser, "registry")
+    action = actions.actions_on(parser, "registry")
 
-    init = action("init", _init, "start a registry in a new folder")
+    init = action("init", _init, "start a registry in a new folder, or at a postgresql:// URL")
     options.add_key(init)
     init.add_argument("--submitter", action="append", default=[], metavar="NAME=PUB", help="may be repeated")
     init.add_argument("--policy", metavar="TOML", help="a whole policy, in place of --submitter")
     init.add_argument("--name", help="as its checkpoints give it, such as example.org/board")
+    _add_bundles(init)
 
     admit = action("admit", _admit, "answer the submissions and registrations in an outbox")
     _add_intake(admit)
@@ -45,7 +49,27 @@ def configure(parser: ArgumentParser) -> None:
 
     _add_publish(action("publish", _publish, "audit, scan for secrets, and write a static site; no key"))
 
+    export = action("export", _export, "write the registry as a plain folder, and audit that; no key")
+    options.add_output(export, "FOLDER")
+    import_ = action("import", _import, "audit a registry's folder, and copy it to a new REGISTRY; no key")
+    import_.add_argument("folder", metavar="FOLDER")
+    _add_bundles(import_)
+    for copying in (export, import_):
+        add_rescorers(copying)
+        options.add_json(copying)
+
     registry_policy.configure(action)
+
+
+def run(arguments: Namespace) -> int:
+    """A URL in the place of a path would be repeated in an error, with its password."""
+    for name in ("outbox", "output", "folder", "lines", "policy", "plan", "epochs", "proofs", "result"):
+        require_no_url(getattr(arguments, name, None) or "", f"the {name}")
+    return actions.run(arguments)
+
+
+def _add_bundles(parser: ArgumentParser) -> None:
+    parser.add_argument("--bundles", metavar="s3://BUCKET/PREFIX", help="for a registry at a URL")
 
 
 def _add_intake(parser: ArgumentParser) -> None:
@@ -79,6 +103,25 @@ def _publish(arguments: Namespace) -> int:
     return PASSED
 
 
+def _export(arguments: Namespace) -> int:
+    copied = ledger.Registry(arguments.registry).export(arguments.output, rescorers=rescorers(arguments))
+    return _tell_copied("exported to", copied, arguments)
+
+
+def _import(arguments: Namespace) -> int:
+    from ledger.registry.copying import import_folder
+
+    copied = import_folder(arguments.folder, arguments.registry, arguments.bundles, rescorers(arguments))
+    return _tell_copied("imported to", copied, arguments)
+
+
+def _tell_copied(verb: str, copied: "Copied", arguments: Namespace) -> int:
+    lines = [f"{verb} {plain(copied.location)}", f"  identity  {copied.digest}"]
+    lines += [f"  results   {copied.results:,}", *finding_lines(copied.notes)]
+    print(json_line(copied) if arguments.json else "\n".join(lines))
+    return PASSED
+
+
 def _init(arguments: Namespace) -> int:
     registry = ledger.Registry.create(
         arguments.registry,
@@ -86,11 +129,12 @@ def _init(arguments: Namespace) -> int:
         submitters=options.pairs(arguments.submitter, "NAME=PUB"),
         policy=arguments.policy and ledger.load_policy(arguments.policy),
         name=arguments.name,
+        bundles=arguments.bundles,
     )
     policy = registry.policy
     rows = {"identity": registry.identity, "policy": policy.digest}
     rows["vkey"] = verifier_key(policy.name, policy.operator_keys()[0])
-    lines = [f"started {arguments.registry}", *(f"  {label:<9} {value}" for label, value in rows.items())]
+    lines = [f"started {registry.location}", *(f"  {label:<9} {value}" for label, value in rows.items())]
     print(json_line(rows) if arguments.json else "\n".join(map(plain, lines)))
     return PASSED
 

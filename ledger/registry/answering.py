@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from ledger.audit.admission import Rescorers
@@ -19,18 +20,25 @@ from ledger.formats.documents import Documents
 from ledger.protocols.admission import layout
 from ledger.protocols.admission.decisions import Decision
 from ledger.protocols.admission.history import Admitted, Placed, Ticket
+from ledger.protocols.admission.policy import Policy
 from ledger.protocols.admission.requests import Request
 from ledger.protocols.admission.results import Result
 from ledger.registry import intake
-from ledger.registry.appending import Head, require_operators, writing
-from ledger.registry.store import Store
+from ledger.registry.appending import Head, Writer, require_operators
+
+
+class _Terms(msgspec.Struct, frozen=True):
+    """What a request has yet to be examined under."""
+
+    policy: Policy
+    registry: str
 
 
 class Answering:
     def __init__(
-        self, store: Store, outbox: Path, documents: StrPath | Iterable[StrPath], rescorers: Rescorers
+        self, writer: Writer, outbox: Path, documents: StrPath | Iterable[StrPath], rescorers: Rescorers
     ) -> None:
-        self._store, self._outbox, self._rescorers = store, outbox, rescorers
+        self._writer, self._store, self._outbox, self._rescorers = writer, writer.store, outbox, rescorers
         self._bundles = intake.Bundles(outbox, Documents(several(documents), DEFAULT_LIMITS))
 
     def admit(self, signers: Sequence[Signer], proofs: StrPath | None) -> list[Decision]:
@@ -71,23 +79,30 @@ class Answering:
         self, path: Path, request: Request, signers: Sequence[Signer]
     ) -> tuple[Decision, bytes | None]:
         """The bundle is checked without the lock, and again if the policy has changed meanwhile."""
-        examined = None
+        examined: intake.Examined | None = None
+        conclusion: intake.Conclusion | None = None
+
+        def decide(head: Head) -> tuple[Decision, bytes | None] | _Terms:
+            nonlocal conclusion
+            if conclusion is None or (placed := head.landed) is None:
+                require_operators(head.policy, signers)
+                if earlier := head.history.find("answer", request.digest):
+                    return self._answered(path, earlier), head.proof_of(earlier)
+                if examined is None or examined.policy.digest != head.policy.digest:
+                    return _Terms(head.policy, head.history.registry)
+                conclusion = intake.conclude(path, examined, head.history)
+                if conclusion.entry is None:
+                    return conclusion.decision, None
+                placed = head.append(conclusion.entry, conclusion.files, signers)
+            return replace(conclusion.decision, position=placed.position), head.proof_of(placed)
+
         with self._store.scratch() as scratch:
-            while True:
-                with writing(self._store) as head:
-                    require_operators(head.policy, signers)
-                    if earlier := head.history.find("answer", request.digest):
-                        return self._answered(path, earlier), head.proof_of(earlier)
-                    if examined is not None and examined.policy.digest == head.policy.digest:
-                        conclusion = intake.conclude(path, examined, head.history)
-                        if conclusion.entry is None:
-                            return conclusion.decision, None
-                        placed = head.append(conclusion.entry, conclusion.files, signers)
-                        return replace(conclusion.decision, position=placed.position), head.proof_of(placed)
-                    policy, registry = head.policy, head.history.registry
+            copy = scratch / "bundle"
+            while isinstance(answer := self._writer.run(signers, decide), _Terms):
                 examined = intake.examine(
-                    path, request, policy, registry, self._bundles, self._rescorers, scratch / "bundle"
+                    path, request, answer.policy, answer.registry, self._bundles, self._rescorers, copy
                 )
+        return answer
 
     def _answered(self, path: Path, earlier: Placed) -> Decision:
         entry = earlier.entry

@@ -1,9 +1,9 @@
 """A registry's log at one moment, and adding one entry to it."""
 
-import contextlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from ledger.core import dsse, merkle, records
 from ledger.core.clock import utc_text
@@ -12,7 +12,8 @@ from ledger.core.errors import InputError, UsageError, rejected
 from ledger.core.keys import Signer
 from ledger.log.checkpoints import Checkpoint, parse_checkpoint, sign_checkpoint
 from ledger.log.proof_files import format_proof
-from ledger.log.tiles import TiledLog
+from ledger.log.tiles import Appended, TiledLog
+from ledger.log.witnesses import add_cosignatures
 from ledger.protocols.admission import layout
 from ledger.protocols.admission.history import (
     POLICY_CHANGE_TYPE,
@@ -27,13 +28,18 @@ from ledger.protocols.admission.policies import check_change, named_policy
 from ledger.protocols.admission.policy import Policy
 from ledger.registry.store import LastingIndex, Store
 
-_AS_OF = "as of"
+T = TypeVar("T")
+
+AS_OF = "as of"
+"""The key under which an index has the root of the log that it was made from."""
 
 
 class Head:
     """The checkpoint, the history up to it, and the policy in force. Nothing is built on a bad one."""
 
     policy: Policy
+    landed: Placed | None = None
+    """The entry that an interrupted attempt at the same work turned out to have appended."""
 
     def __init__(self, store: Store, index: LastingIndex, *, empty: bool = False) -> None:
         self._store, self._index = store, index
@@ -50,14 +56,17 @@ class Head:
             )
         signed = parse_checkpoint(data, layout.CHECKPOINT)
         self.checkpoint, self.size, self.root = data, signed.checkpoint.size, signed.checkpoint.root
-        if self._index.get(_AS_OF) != self.root:
+        if self._index.get(AS_OF) != self.root:
             self._replay()
+        self.policy = self._logged_policy()
+        if signed.checkpoint.origin != self.policy.name or not signed.signed_by(self.policy.operator_keys()):
+            raise rejected("checkpoint-unsigned", layout.CHECKPOINT, "no operator of this registry signed it")
+
+    def _logged_policy(self) -> Policy:
         latest = self.history.find("policy")
         if latest is None or not isinstance(latest.entry, PolicyEntry):
             raise rejected("history-invalid", layout.CHECKPOINT, "the log has no policy")
-        self.policy = named_policy(self._store.read, latest.entry)
-        if signed.checkpoint.origin != self.policy.name or not signed.signed_by(self.policy.operator_keys()):
-            raise rejected("checkpoint-unsigned", layout.CHECKPOINT, "no operator of this registry signed it")
+        return named_policy(self._store.read, latest.entry)
 
     def _replay(self) -> None:
         self._index.clear()
@@ -68,7 +77,7 @@ class Head:
                 policy, _ = check_change(self._store.read, entry, policy, position, frontier.root())
             self.history.apply(position, entry)
             frontier.extend([merkle.leaf_hash(data)])
-        self._index[_AS_OF] = self.root
+        self._index[AS_OF] = self.root
 
     def proof_of(self, placed: Placed) -> bytes:
         """A `.tlog-proof` that carries its entry."""
@@ -79,13 +88,13 @@ class Head:
         self, entry: RegistryEntry, files: Mapping[str, bytes | Path], signers: Sequence[Signer]
     ) -> Placed:
         operators, position = require_operators(self.policy, signers), self.size
-        self.history.apply(position, entry)
+        self._apply(position, entry)
         added = self._log().appended(records.encode(entry))
-        checkpoint = sign_checkpoint(Checkpoint(self.policy.name, added.size, added.root), operators)
-        self._store.commit({**files, **added.files}, checkpoint, added.obsolete)
-        self.checkpoint, self.size, self.root = checkpoint, added.size, added.root
-        self._index[_AS_OF] = self.root
+        self._advance(self._commit(files, added, operators), added)
         return Placed(position, entry)
+
+    def add_cosignatures(self, lines: bytes) -> None:
+        self._store.commit({}, add_cosignatures(parse_checkpoint(self.checkpoint, layout.CHECKPOINT), lines))
 
     def change_policy(self, policy: Policy, signers: Sequence[Signer]) -> None:
         """Needs an operator of the policy in force, and one of the new policy to sign the checkpoint."""
@@ -101,14 +110,39 @@ class Head:
             PolicyEntry(time=utc_text(), change=envelope), {layout.object_path(change.policy): data}, signers
         )
 
+    def _apply(self, position: int, entry: RegistryEntry) -> None:
+        self.history.apply(position, entry)
+
+    def _commit(self, files: Mapping[str, bytes | Path], added: Appended, signers: Sequence[Signer]) -> bytes:
+        checkpoint = sign_checkpoint(Checkpoint(self.policy.name, added.size, added.root), signers)
+        self._store.commit({**files, **added.files}, checkpoint, added.obsolete)
+        return checkpoint
+
+    def _advance(self, checkpoint: bytes, added: Appended) -> None:
+        self.checkpoint, self.size, self.root = checkpoint, added.size, added.root
+        self._index[AS_OF] = self.root
+
     def _log(self) -> TiledLog:
         return TiledLog(self._store.read, self.size, self.root)
 
 
-@contextlib.contextmanager
-def writing(store: Store) -> Iterator[Head]:
-    with store.writing() as index:
-        yield Head(store, index)
+class Writer(Protocol):
+    @property
+    def store(self) -> Store: ...
+
+    def run(self, signers: Sequence[Signer], work: Callable[[Head], T]) -> T:
+        """Do `work` as if nobody else wrote meanwhile. It may be cut short, and started on a newer head."""
+
+
+class LockingWriter:
+    """For a store that commits an entry together with its checkpoint."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def run(self, signers: Sequence[Signer], work: Callable[[Head], T]) -> T:
+        with self.store.writing() as index:
+            return work(Head(self.store, index))
 
 
 def require_operators(policy: Policy, signers: Sequence[Signer]) -> list[Signer]:

@@ -1,47 +1,65 @@
 """Bringing a registry up to date with a benchmark's epochs."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import get_args
 
 from msgspec.structs import replace
 
 from ledger.audit.epochs import Published
-from ledger.core.clock import utc_text
-from ledger.core.errors import UsageError
+from ledger.core.clock import CLOCK_SLACK, as_time, utc_text
+from ledger.core.errors import UsageError, rejected
 from ledger.core.keys import Signer
 from ledger.protocols.admission.exposure import EpochState, HeldOut
 from ledger.protocols.admission.history import Compromised
 from ledger.protocols.admission.policy import Policy, Suite
-from ledger.protocols.heldout.records import Epoch
+from ledger.protocols.heldout.records import Epoch, Epochs
 from ledger.registry.appending import Head
 
 
 def follow(head: Head, published: Published, signers: Sequence[Signer]) -> None:
     """Log each compromise, then put the state of each suite's epoch in force for what comes after."""
-    policy = head.policy
+    policy, now = head.policy, as_time(utc_text())
     epochs = {name: published.manifest.find(suite.epoch or "") for name, suite in policy.suites.items()}
     if not any(epochs.values()):
         raise UsageError("no suite of this registry is of any of these epochs", "add one with add-suite")
     for epoch in published.manifest.epochs:
-        if epoch.compromised and head.history.find("compromise", epoch.snapshot.digest) is None:
-            entry = Compromised(time=utc_text(), epoch=epoch.snapshot.digest, reason=epoch.compromised.reason)
+        if as_time(epoch.snapshot.committed_at) - now > CLOCK_SLACK:
+            raise rejected("epoch-dates", f"epoch {epoch.snapshot.id}", "it is dated in the future")
+    for epoch in published.manifest.epochs:
+        if (compromise := published.manifest.compromise_of(epoch)) and head.history.find(
+            "compromise", epoch.snapshot.digest
+        ) is None:
+            entry = Compromised(time=utc_text(), epoch=epoch.snapshot.digest, reason=compromise.reason)
             head.append(entry, {}, signers)
     suites = {
-        name: _updated(suite, own, published.tokens, policy) if (own := epochs[name]) else suite
+        name: _updated(suite, own, published, policy, now) if (own := epochs[name]) else suite
         for name, suite in policy.suites.items()
     }
     if suites != policy.suites:
         head.change_policy(replace(policy, suites=suites), signers)
 
 
-def _updated(suite: Suite, epoch: Epoch, tokens: Sequence[bytes], policy: Policy) -> Suite:
+def _updated(suite: Suite, epoch: Epoch, published: Published, policy: Policy, now: datetime) -> Suite:
     """An older manifest takes nothing back."""
     known = suite.held_out or HeldOut(epoch.snapshot)
-    state: EpochState = "disclosed" if epoch.disclosures and not epoch.compromised else epoch.status
-    state = max(state, known.state, key=get_args(EpochState).index)
+    state = max(_state(epoch, published.manifest, now), known.state, key=get_args(EpochState).index)
     return replace(
-        suite, held_out=HeldOut(epoch.snapshot, state, known.timestamp or _earliest(epoch, tokens, policy))
+        suite,
+        held_out=HeldOut(
+            epoch.snapshot, state, known.timestamp or _earliest(epoch, published.tokens, policy)
+        ),
     )
+
+
+def _state(epoch: Epoch, manifest: Epochs, now: datetime) -> EpochState:
+    """One that is overdue counts as retired."""
+    if manifest.compromise_of(epoch):
+        return "compromised"
+    if manifest.is_disclosed(epoch):
+        return "disclosed"
+    age, allowed = now - as_time(epoch.snapshot.committed_at), epoch.snapshot.policy.max_active_days
+    return "retired" if epoch.ended or age > timedelta(days=allowed) else "active"
 
 
 def _earliest(epoch: Epoch, tokens: Sequence[bytes], policy: Policy) -> bytes | None:

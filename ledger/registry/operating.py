@@ -12,56 +12,70 @@ from ledger.core import records
 from ledger.core.arguments import several
 from ledger.core.clock import utc_text
 from ledger.core.digests import require_identity
-from ledger.core.durable import StrPath, new_folder
+from ledger.core.durable import StrPath, scratch_beside
 from ledger.core.errors import InputError, UsageError
 from ledger.core.keys import PublicKeyLike, as_public_key
-from ledger.log.checkpoints import parse_checkpoint
-from ledger.log.witnesses import add_cosignatures
 from ledger.manifests.folder import require_folder
 from ledger.manifests.seal import Keys, as_signers
 from ledger.protocols.admission import layout
 from ledger.protocols.admission.decisions import Decision
 from ledger.protocols.admission.history import Withdrawn
 from ledger.protocols.admission.policy import Policy, Suite
+from ledger.registry import locations
 from ledger.registry.answering import Answering
-from ledger.registry.appending import Head, require_operators, writing
+from ledger.registry.appending import Head, LockingWriter, Writer, require_operators
 from ledger.registry.folder_store import FolderStore
-from ledger.registry.store import Store
 
 if TYPE_CHECKING:
+    from ledger.registry.copying import Copied
+    from ledger.registry.database_store import DatabaseStore
+    from ledger.registry.database_writer import DatabaseWriter
     from ledger.registry.site.publishing import Published
 
 
 class Registry:
-    """A registry in a folder. Any number of processes may use it at once.
+    """A registry in a folder, or at a `postgresql://` URL. Any number of processes may use it at once.
 
     Every change is an entry in its log, under a checkpoint that `key`, an operator's, signs.
     """
 
-    def __init__(self, path: StrPath) -> None:
-        self.path = require_folder(path)
-        self._store: Store = FolderStore(self.path)
-        if self._store.read(layout.CHECKPOINT) is None:
+    def __init__(self, location: StrPath) -> None:
+        self._home: Path | DatabaseStore
+        self._writer: Writer
+        if locations.is_url(location):
+            self._writer = writer = _database_writer(location)
+            self._home, checkpoint = writer.store, writer.store.checkpoint()
+        else:
+            self._home = require_folder(location)
+            self._writer = LockingWriter(FolderStore(self._home))
+            checkpoint = self._writer.store.read(layout.CHECKPOINT)
+        if checkpoint is None:
             raise InputError(
-                f"{path} is not a registry: it has no checkpoint", "`ledger registry init` makes one"
+                f"{self.location} is not a registry: it has no checkpoint", "`ledger registry init` makes one"
             )
 
     @classmethod
     def create(
         cls,
-        path: StrPath,
+        location: StrPath,
         *,
         key: Keys,
         submitters: Mapping[str, PublicKeyLike | Iterable[PublicKeyLike]] | None = None,
         policy: Policy | None = None,
         name: str | None = None,
+        bundles: str | None = None,
     ) -> "Registry":
-        """Start a registry under `policy`, or under one that takes any run from `submitters`."""
-        signers = as_signers(key)
+        """Start a registry under `policy`, or under one that takes any run from `submitters`.
+
+        One at a URL keeps its bundles at `bundles`, which is `s3://BUCKET/PREFIX`.
+        """
+        signers, bucket = as_signers(key), locations.bucket_for(location, bundles)
+        writer = None if bucket is None else _database_writer(location)
+        default_name = Path(location).resolve().name if writer is None else writer.store.database.name
         if (policy is None) == (not submitters) or (policy is not None and name is not None):
             raise UsageError("a registry needs either a policy, or submitters and perhaps a name")
         policy = policy or Policy(
-            name=name or re.sub(r"[^\w.-]+", "-", Path(path).resolve().name),
+            name=name or re.sub(r"[^\w.-]+", "-", default_name),
             operators=tuple(signer.public_key.id for signer in signers),
             submitters={
                 who: tuple(as_public_key(own).id for own in several(keys))
@@ -69,23 +83,54 @@ class Registry:
             },
             open_suites=True,
         )
-        with new_folder(path) as folder:
-            for file, data in layout.FOR_GIT.items():
-                (folder / file).write_bytes(data)
+        if writer is not None and bucket is not None:
+            writer.start(bucket, policy, signers)
+            return cls(location)
+        with locations.new_registry(location) as folder:
             store = FolderStore(folder)
             with store.writing() as index:
                 Head(store, index, empty=True).change_policy(policy, signers)
-        return cls(path)
+        return cls(location)
+
+    @classmethod
+    def import_folder(
+        cls,
+        folder: StrPath,
+        location: StrPath,
+        *,
+        bundles: str | None = None,
+        rescorers: Rescorers | None = None,
+    ) -> "Registry":
+        """Audit the registry in `folder`, and copy it to `location`, where it appears whole or not at all.
+
+        `bundles` is as for `create`. A failed audit raises `VerificationError`. It needs no key.
+        """
+        from ledger.registry.copying import import_folder
+
+        import_folder(folder, location, bundles, rescorers or {})
+        return cls(location)
+
+    @property
+    def location(self) -> str:
+        """Its folder, or its URL without the user, the password and the options."""
+        return str(self._home) if isinstance(self._home, Path) else self._home.database.where
+
+    @property
+    def path(self) -> Path:
+        """Its folder."""
+        if not isinstance(self._home, Path):
+            raise UsageError(f"{self.location} has no folder", "`export` writes one")
+        return self._home
 
     @property
     def identity(self) -> str:
         """What a submission is addressed to."""
-        return Head(self._store, {}).history.registry
+        return Head(self._writer.store, {}).history.registry
 
     @property
     def policy(self) -> Policy:
         """The policy in force."""
-        return Head(self._store, {}).policy
+        return Head(self._writer.store, {}).policy
 
     def admit(
         self,
@@ -101,7 +146,7 @@ class Registry:
         The proof of each entry is written to the folder `proofs`, or beside its request.
         """
         signers = as_signers(key)
-        return Answering(self._store, Path(outbox), documents, rescorers or {}).admit(signers, proofs)
+        return Answering(self._writer, Path(outbox), documents, rescorers or {}).admit(signers, proofs)
 
     def check(
         self,
@@ -111,18 +156,21 @@ class Registry:
         documents: StrPath | Iterable[StrPath] = (),
     ) -> list[Decision]:
         """What `admit` would answer. It needs no key, and writes nothing."""
-        return Answering(self._store, Path(outbox), documents, rescorers or {}).check()
+        return Answering(self._writer, Path(outbox), documents, rescorers or {}).check()
 
     def withdraw(self, result: str, *, key: Keys, reason: str) -> None:
         """Take a result off the leaderboard. It stays in the history, and its run cannot come back."""
         signers = as_signers(key)
         entry = Withdrawn(time=utc_text(), result=require_identity(result), reason=reason)
         records.check_fields(entry)
-        with writing(self._store) as head:
+
+        def work(head: Head) -> None:
             if head.history.find("result", entry.result) is None:
                 raise UsageError(f"this registry has no result {entry.result}")
             if head.history.find("withdrawal", entry.result) is None:
                 head.append(entry, {}, signers)
+
+        self._writer.run(signers, work)
 
     def set_policy(self, policy: Policy, *, key: Keys) -> Policy:
         """Put another policy in force, for what comes after. Earlier results keep their standing."""
@@ -171,17 +219,29 @@ class Registry:
         if not (owners := several(trust)):
             raise UsageError("the epochs need the key of their owner")
         signers, published = as_signers(key), published_epochs(epochs, owners)
-        with writing(self._store) as head:
+
+        def work(head: Head) -> Policy:
             require_operators(head.policy, signers)
             follow(head, published, signers)
             return head.policy
 
+        return self._writer.run(signers, work)
+
     def add_cosignatures(self, lines: bytes) -> None:
         """Attach what witnesses answered to the checkpoint. The next entry needs new ones."""
-        with writing(self._store) as head:
-            self._store.commit(
-                {}, add_cosignatures(parse_checkpoint(head.checkpoint, layout.CHECKPOINT), lines)
-            )
+        self._writer.run((), lambda head: head.add_cosignatures(lines))
+
+    def export(self, folder: StrPath, *, rescorers: Rescorers | None = None) -> "Copied":
+        """Write the registry, as it is at one moment, to a new folder. It needs no key.
+
+        A failed audit of what is copied raises `VerificationError`, and leaves no folder.
+        """
+        from ledger.registry.copying import export_database, import_folder
+
+        locations.require_no_url(folder, "the folder to export to")
+        if isinstance(self._home, Path):
+            return import_folder(self._home, folder, None, rescorers or {})
+        return export_database(self._home, folder, rescorers or {})
 
     def publish(
         self,
@@ -202,12 +262,27 @@ class Registry:
         from ledger.scanning.scanner import Scanner
 
         scanner, left_out = Scanner(secrets, allow), (several(without_bundles), several(without_reports))
-        return publish(self.path, Path(output), rescorers or {}, scanner, *left_out)
+        if isinstance(self._home, Path):
+            return publish(self._home, Path(output), rescorers or {}, scanner, *left_out)
+        with scratch_beside(Path(output)) as copy:
+            self._home.copy_to(copy)
+            return publish(copy, Path(output), rescorers or {}, scanner, *left_out)
 
     def _change(self, key: Keys, change: Callable[[Policy], Policy]) -> Policy:
         signers = as_signers(key)
-        with writing(self._store) as head:
-            require_operators(head.policy, signers)
-            if (policy := change(head.policy)) != head.policy:
-                head.change_policy(policy, signers)
-        return policy
+
+        def work(head: Head) -> Policy:
+            if head.landed is None:
+                require_operators(head.policy, signers)
+                if (policy := change(head.policy)) != head.policy:
+                    head.change_policy(policy, signers)
+            return head.policy
+
+        return self._writer.run(signers, work)
+
+
+def _database_writer(url: StrPath) -> "DatabaseWriter":
+    store = locations.database_at(url)  # First, since it explains a missing extra.
+    from ledger.registry.database_writer import DatabaseWriter
+
+    return DatabaseWriter(store)

@@ -1,14 +1,11 @@
 import pytest
 
-import ledger
 from tests.native.conftest import cli, here  # noqa: F401
+from tests.registry.helpers import start_board
+from tests.servers.fixtures import servers, vacant  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
-def board(here):  # noqa: F811
-    """A registry in the folder `board`, run by `operator`, to which `me` and `rival` may submit."""
-    for name in ("operator", "rival"):
-        ledger.keygen(name)
-    return ledger.Registry.create(
-        "board", key="operator.key", submitters={"me": "me.pub", "rival": "rival.pub"}
-    )
+def board(here, request):  # noqa: F811
+    """In the folder `board`, unless the test is marked `in_both_stores`."""
+    return start_board(request, getattr(request, "param", "folder"))

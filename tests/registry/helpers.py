@@ -1,4 +1,7 @@
 import os
+from types import SimpleNamespace
+
+import pytest
 
 import ledger
 from ledger.core import records
@@ -6,9 +9,45 @@ from ledger.core.digests import identity
 from ledger.protocols.admission import layout
 from ledger.registry.appending import Head
 from ledger.registry.folder_store import FolderStore
-from tests.native.helpers import plan
+from tests.native.helpers import contents, plan
 
 ANSWERS = ledger.ExactMatch({"a": "yes", "b": "yes"})
+
+home = SimpleNamespace(location="board", bundles=None, s3=None)
+"""Where the registry of the current test is."""
+
+in_both_stores = pytest.mark.parametrize("board", ["folder", "servers"], indirect=True)
+
+
+def start_board(request, store):
+    """A registry run by `operator`, to which `me` and `rival` may submit."""
+    if store == "servers":
+        url, bundles = request.getfixturevalue("vacant")()
+        s3, patch = request.getfixturevalue("servers").s3, request.getfixturevalue("monkeypatch")
+        for name, value in {"location": url, "bundles": bundles, "s3": s3}.items():
+            patch.setattr(home, name, value)
+    for name in ("operator", "rival"):
+        ledger.keygen(name)
+    submitters = {"me": "me.pub", "rival": "rival.pub"}
+    return ledger.Registry.create(
+        home.location, key="operator.key", submitters=submitters, bundles=home.bundles
+    )
+
+
+def as_folder():
+    if home.bundles is None:
+        return home.location
+    return ledger.Registry(home.location).export(os.urandom(4).hex()).location
+
+
+def held():
+    """All that the store keeps, but for its index."""
+    files = {name: data for name, data in contents(as_folder()).items() if "index" not in name}
+    return files, home.s3 and home.s3.keys(home.bundles)
+
+
+def addressee():
+    return home.location if home.bundles is None else ledger.Registry(home.location)
 
 
 def bundle(rewards=(1, 0), *, who="me", ticket=None, answer=None, **fields):
@@ -24,34 +63,35 @@ def bundle(rewards=(1, 0), *, who="me", ticket=None, answer=None, **fields):
     return ledger.seal(name, f"{name}.gcbundle", key=f"{who}.key", scan=False).path
 
 
-def submit(path, who="me", to="board", **claim):
+def submit(path, who="me", to=None, **claim):
+    to = to or addressee()
     return ledger.submit(path, os.urandom(4).hex(), to=to, key=f"{who}.key", claim=ledger.Claim(**claim)).path
 
 
 def admit(path, who="me", rescorers=None, **claim):
-    (decision,) = ledger.Registry("board").admit(
+    (decision,) = ledger.Registry(home.location).admit(
         submit(path, who, **claim), key="operator.key", rescorers=rescorers
     )
     return decision
 
 
 def ticket(who="me", label=None, **fields):
-    sent = ledger.register(plan(**fields), "asked", to="board", key=f"{who}.key", label=label)
-    assert ledger.Registry("board").admit(sent.path, key="operator.key")[0].action == "registered"
+    sent = ledger.register(plan(**fields), "asked", to=addressee(), key=f"{who}.key", label=label)
+    assert ledger.Registry(home.location).admit(sent.path, key="operator.key")[0].action == "registered"
     return sent.proof
 
 
 def suite(name="main", **options):
     fixed = ledger.Suite(tasks=["a", "b"], **options)
-    ledger.Registry("board").add_suite(name, fixed, key="operator.key")
+    ledger.Registry(home.location).add_suite(name, fixed, key="operator.key")
 
 
 def reasons(decision):
     return decision.result.standing, [(reason.code, reason.where) for reason in decision.result.reasons]
 
 
-def audit(folder="board", **options):
-    return ledger.verify(folder, trust="operator.pub", **options)
+def audit(folder=None, **options):
+    return ledger.verify(folder or as_folder(), trust="operator.pub", **options)
 
 
 def append(entry, *objects, files=None, key="operator.key"):

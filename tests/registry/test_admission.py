@@ -12,19 +12,41 @@ from ledger.protocols.admission.requests import Submission, open_request, sign_r
 from ledger.protocols.analysis.ranking import rank
 from tests.corpus import ROOT
 from tests.native.helpers import codes, contents, plan, sealed, write
-from tests.registry.helpers import ANSWERS, admit, audit, bundle, digest_of, reasons, submit, suite, ticket
+from tests.registry.helpers import (
+    ANSWERS,
+    addressee,
+    admit,
+    as_folder,
+    audit,
+    bundle,
+    digest_of,
+    held,
+    home,
+    in_both_stores,
+    reasons,
+    submit,
+    suite,
+    ticket,
+)
 from tools import cases, forge
+
+pytestmark = in_both_stores
 
 IMPORTED = {"format": "x", "importer": "x", "version": 1}
 
 
 def test_the_default_registry_ranks_any_run_in_a_cohort_of_its_own(cli):
     path = bundle()
-    assert cli("submit", path, "--to", "board", "--key", "me.key", "-o", "outbox", "--cost", "1.50")[0] == 0
+    assert (
+        cli("submit", path, "--to", home.location, "--key", "me.key", "-o", "outbox", "--cost", "1.50")[0]
+        == 0
+    )
     before = contents("outbox")
-    assert cli("submit", path, "--to", "board", "--key", "me.key", "-o", "outbox", "--cost", "1.5")[0] == 0
+    assert (
+        cli("submit", path, "--to", home.location, "--key", "me.key", "-o", "outbox", "--cost", "1.5")[0] == 0
+    )
     assert contents("outbox") == before
-    status, text = cli("registry", "admit", "board", "outbox", "--key", "operator.key")
+    status, text = cli("registry", "admit", home.location, "outbox", "--key", "operator.key")
     assert (status, text[:8], "standing  ranked" in text, "chosen by the submitter" in text) == (
         0,
         "ADMITTED",
@@ -33,9 +55,9 @@ def test_the_default_registry_ranks_any_run_in_a_cohort_of_its_own(cli):
     )
     (proof,) = Path("outbox").glob("*.tlog-proof")
     assert ledger.verify(proof, trust="operator.pub", strict=True)
-    before = contents("board/tile")
-    assert "as before" in cli("registry", "admit", "board", "outbox", "--key", "operator.key")[1]
-    assert contents("board/tile") == before
+    before = held()
+    assert "as before" in cli("registry", "admit", home.location, "outbox", "--key", "operator.key")[1]
+    assert held() == before
     assert audit().facts["outcome"] == "2 entries, 1 result: 1 ranked, 0 unranked, 0 invalid, 0 withdrawn"
 
 
@@ -43,7 +65,7 @@ def test_admission_is_a_pure_function_too(board):
     path, policy, identity = bundle(), board.policy, board.identity
     submission = Path(submit(path, to=identity)).read_bytes()
     expected = admit(path).result
-    shutil.rmtree("board")
+    shutil.rmtree(as_folder())
     before = contents(".")
     assert ledger.admission(submission, path, policy, registry=identity) == expected
     with pytest.raises(ledger.VerificationError, match="run-repeated"):
@@ -97,7 +119,7 @@ def edited():
 
 
 def absent():
-    return ledger.submit(bundle(), "apart", to="board", key="me.key", copy_bundle=False).path
+    return ledger.submit(bundle(), "apart", to=addressee(), key="me.key", copy_bundle=False).path
 
 
 REFUSALS = [
@@ -121,12 +143,10 @@ REFUSALS = [
 
 @pytest.mark.parametrize(("make", "code"), REFUSALS, ids=[code for _, code in REFUSALS])
 def test_a_refusal_says_why_and_leaves_no_trace(board, make, code):
-    request, before = make(), contents("board")
+    request, before = make(), held()
     (checked,), (decision,) = board.check(request), board.admit(request, key="operator.key")
     assert (bool(decision), code in codes(decision), checked.findings) == (False, True, decision.findings)
-    assert {n: d for n, d in contents("board").items() if "index" not in n} == {
-        n: d for n, d in before.items() if "index" not in n
-    }
+    assert held() == before
 
 
 def test_only_the_signer_can_submit_and_only_the_operator_can_admit(board):
@@ -148,6 +168,7 @@ def test_a_run_counts_once_however_it_comes_back(board):
     for decision in (admit(path, system="renamed"), admit("released"), admit("stolen", "rival")):
         assert codes(decision) == ["run-repeated"]
     assert audit().facts["details"]["withdrawn"] == 1
+    assert home.s3 is None or len(home.s3.keys(home.bundles)) == 1
 
 
 def test_one_source_imported_twice_counts_once():
@@ -232,12 +253,13 @@ def test_the_operators_rescorer_decides_and_auditors_can_bring_it(cli):
         },
     )
     exact = "--rescorer=exact=exact-match:answers.json"
-    assert cli("verify", "board", exact, "--since", "board/checkpoint", "--strict")[0] == 0
-    assert "result-mismatch" in cli("verify", "board", "--rescorer=exact=lenient.py:judge")[1]
+    folder = as_folder()
+    assert cli("verify", folder, exact, "--since", f"{folder}/checkpoint", "--strict")[0] == 0
+    assert "result-mismatch" in cli("verify", folder, "--rescorer=exact=lenient.py:judge")[1]
     assert [cli("verify", path, exact)[0] for path in (honest, lying)] == [0, 1]
     assert codes(audit(rescorers={"misspelt": ANSWERS})) == ["check-not-run"]
     assert codes(
-        ledger.verify(ROOT / "fixtures/harbor/job", rescorers={"x": ANSWERS}, since="board/checkpoint")
+        ledger.verify(ROOT / "fixtures/harbor/job", rescorers={"x": ANSWERS}, since=f"{folder}/checkpoint")
     ) == ["check-not-run"]
 
 
@@ -260,15 +282,16 @@ def test_a_ticket_is_good_for_one_admission_of_its_holders_plan(board):
 def test_check_needs_no_key_writes_nothing_and_keeps_markup_inert(cli):
     path, hostile = bundle(), "x` | [a](b) <img src=x> @all\n# no"
     for system in (hostile, hostile + "!"):
-        ledger.submit(path, "outbox", to="board", key="me.key", claim=ledger.Claim(system=system))
-    shutil.rmtree("board/.cache")
-    before = contents(".")
-    status, text = cli("registry", "check", "board", "outbox")
+        ledger.submit(path, "outbox", to=addressee(), key="me.key", claim=ledger.Claim(system=system))
+    shutil.rmtree("board/.cache", ignore_errors=True)
+    kept, before = held(), contents(".")
+    status, text = cli("registry", "check", home.location, "outbox")
     assert (status, text.splitlines()[0], contents(".")) == (
         1,
         "### Registry check: 2 requests, 1 would be refused",
         before,
     )
+    assert held() == kept
     row = next(line for line in text.splitlines() if "@all" in line)
     assert (row.count("|"), row.count("`") % 2, "<" in row, "run-repeated" in text) == (7, 0, False, True)
 

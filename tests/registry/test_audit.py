@@ -15,7 +15,19 @@ from ledger.log.checkpoints import parse_checkpoint, sign_checkpoint
 from ledger.protocols.admission import history as h
 from ledger.protocols.admission import layout
 from tests.native.helpers import codes, plan, write
-from tests.registry.helpers import admit, append, audit, bundle, digest_of, submit, suite, ticket
+from tests.registry.helpers import (
+    admit,
+    append,
+    as_folder,
+    audit,
+    bundle,
+    digest_of,
+    home,
+    in_both_stores,
+    submit,
+    suite,
+    ticket,
+)
 from tools.forge import sha
 
 NOW = "2026-01-01T00:00:00Z"
@@ -167,10 +179,11 @@ def test_a_checkpoint_alone_does_not_meet_the_registrys_pin():
     assert codes(ledger.verify("board/checkpoint", expect=audit().digest)) == ["identity-mismatch"]
 
 
+@in_both_stores
 def test_witnesses_are_held_to_their_quorum(cli):
     witness, text = (
         ledger.PrivateKey.generate(),
-        parse_checkpoint(Path("board/checkpoint").read_bytes(), "").checkpoint.text,
+        parse_checkpoint(Path(as_folder(), "checkpoint").read_bytes(), "").checkpoint.text,
     )
     typed = b"\4" + witness.public_key.raw
     key_id = hashlib.sha256(b"w\n" + typed).digest()[:4]
@@ -178,7 +191,7 @@ def test_witnesses_are_held_to_their_quorum(cli):
     assert not audit(witnesses=vkey)
     signature = key_id + (7).to_bytes(8) + witness.sign(b"cosignature/v1\ntime 7\n" + text)
     Path("answer").write_bytes("\u2014 w ".encode() + base64.b64encode(signature) + b"\n")
-    assert cli("registry", "witness", "board", "answer")[0] == 0
+    assert cli("registry", "witness", home.location, "answer")[0] == 0
     assert audit(witnesses=vkey)
 
 

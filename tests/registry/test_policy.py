@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 import ledger
-from tests.native.helpers import codes, contents, plan
-from tests.registry.helpers import admit, audit, bundle, submit
+from tests.native.helpers import codes, plan
+from tests.registry.helpers import admit, as_folder, audit, bundle, held, home, in_both_stores, submit
 
 BY_HAND = """
 name = "example.org/board"   # as its checkpoints give it
@@ -56,17 +56,23 @@ def test_a_bad_policy_is_refused_with_its_cause(old, new, cause):
         ledger.load_policy("policy.toml")
 
 
+@in_both_stores
 def test_each_admission_is_judged_under_the_policy_at_its_place(cli):
     early, late = admit(bundle()), bundle()
     plan(trials=2).save("plan.json")
     ledger.keygen("new")
-    assert cli("registry", "add-suite", "board", "plan.json", "--name", "main", *OPERATOR)[0] == 0
+    assert cli("registry", "add-suite", home.location, "plan.json", "--name", "main", *OPERATOR)[0] == 0
     assert codes(admit(late)) == ["suite-mismatch"]
-    assert cli("registry", "rotate-key", "board", "me.pub", "new.pub", "--submitter", "me", *OPERATOR)[0] == 0
+    assert (
+        cli("registry", "rotate-key", home.location, "me.pub", "new.pub", "--submitter", "me", *OPERATOR)[0]
+        == 0
+    )
     assert codes(admit(bundle((1, 1, 1, 1), trials=2))) == ["submitter-unknown"]
     assert admit(bundle((1, 1, 1, 1), who="new", trials=2), "new").result.submitter == early.result.submitter
-    assert cli("registry", "revoke-key", "board", "new.pub", "--submitter", "me", *OPERATOR)[0] == 0
-    assert cli("registry", "add-key", "board", "operator.pub", "--submitter", "third", *OPERATOR)[0] == 2
+    assert cli("registry", "revoke-key", home.location, "new.pub", "--submitter", "me", *OPERATOR)[0] == 0
+    assert (
+        cli("registry", "add-key", home.location, "operator.pub", "--submitter", "third", *OPERATOR)[0] == 2
+    )
     report = audit()
     assert (report.verdict, report.facts["details"]["ranked"], report.facts["details"]["entries"]) == (
         "verified",
@@ -75,18 +81,19 @@ def test_each_admission_is_judged_under_the_policy_at_its_place(cli):
     )
 
 
+@in_both_stores
 def test_a_registry_is_handed_over_with_both_keys(board):
     ledger.keygen("heir")
-    before, rotation = contents("board/tile"), {"add": "heir.pub", "revoke": "operator.pub"}
+    before, rotation = held(), {"add": "heir.pub", "revoke": "operator.pub"}
     for key in ("operator.key", "heir.key"):
         with pytest.raises(ledger.UsageError, match="operator's"):
             board.change_keys(None, key=key, **rotation)
-    assert contents("board/tile") == before
+    assert held() == before
     board.change_keys(None, key=["operator.key", "heir.key"], **rotation)
     assert board.admit(submit(bundle()), key="heir.key")[0]
     with pytest.raises(ledger.UsageError):
         admit(bundle())
     assert audit()
-    assert ledger.verify("board", trust="heir.pub")
-    assert not ledger.verify("board", trust=["operator.pub", "heir.pub"], min_signers=2)
-    assert codes(ledger.verify("board", trust="me.pub")) == ["signer-untrusted"]
+    assert ledger.verify(as_folder(), trust="heir.pub")
+    assert not ledger.verify(as_folder(), trust=["operator.pub", "heir.pub"], min_signers=2)
+    assert codes(ledger.verify(as_folder(), trust="me.pub")) == ["signer-untrusted"]
