@@ -153,4 +153,4 @@ def _ends_closed(path: Path) -> bool:
     with path.open("rb") as stream:
         stream.seek(max(path.stat().st_size - 100, 0))
         tail = stream.read()
-    return CLOSED in tail and tail.endswith(b"\n")
+    return CLOSED in tail and tail.endswith(b"\n") and b"\0" not in tail

@@ -137,7 +137,7 @@ class Run(Recording):
         """
         with self._writer.lock:
             terms = Lease(
-                subject=subject or name_of(self.plan.system),
+                subject=name_of(self.plan.system) if subject is None else subject,
                 operation=tool,
                 scope=scope_of(scope),
                 max_uses=uses,

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from pathlib import Path
 
 import ledger
@@ -20,7 +21,7 @@ def unique(word):
 
 
 def is_closed(log):
-    return b'"kind":"closed/1"' in log.read_bytes() and log.read_bytes().endswith(b"\n")
+    return re.search(rb'\n\{"entry":\{"kind":"closed/1"[^\0]*\n\Z', log.read_bytes()) is not None
 
 
 def work(run, cell, told):

@@ -10,7 +10,7 @@ import ledger
 from tests.faults.injector import Injector
 from tests.faults.operations import OPERATIONS
 from tests.faults.trials import FAULTS, Trials
-from tests.native.helpers import contents, plan, sealed
+from tests.native.helpers import contents, plan, record, sealed
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -33,6 +33,15 @@ def test_an_error_names_the_log_and_closing_again_does_not_pass_for_success():
         run.close()
     with pytest.raises(ledger.InputError, match="open it again to resume"):
         run.close()
+
+
+def test_a_grading_whose_last_line_is_half_zeroed_is_not_taken_for_closed():
+    ledger.keygen("me")
+    ledger.Grading.create(record()).close()
+    (log,) = Path("run/logs").glob("grading-*")
+    log.write_bytes(log.read_bytes()[:-4] + b"\0\0\0\n")
+    ledger.Grading.create("run").close()
+    assert ledger.verify(sealed("run"), trust="me.pub")
 
 
 def test_only_the_same_release_can_be_made_again():
