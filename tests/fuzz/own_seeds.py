@@ -5,6 +5,7 @@ import dataclasses
 import shutil
 import tomllib
 import zlib
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import tomli_w
@@ -148,8 +149,9 @@ def studies():
         decided(promotion, stated),
         decided(test_studies.COSTS, old=[1, 1, 0], new=[1, 1, 1]),
     ]
-    lineage = ledger.Lineage.create("lineage", test_studies.PAIR, key="me.key", authorities="me.pub")
-    lineage.add(decided(test_studies.PAIR, old=[0] * 4, new=[1] * 4), key="me.key")
+    contract = replace(test_studies.PAIR, verifier="tests")
+    lineage = ledger.Lineage.create("lineage", contract, key="me.key", authorities="me.pub")
+    lineage.add(decided(contract, old=[0] * 4, new=[1] * 4), key="me.key")
     return [seed for folder in (*folders, "lineage") for seed in on_disk(folder, trust=TRUST)]
 
 
@@ -160,7 +162,7 @@ def statements():
     test_scorer_reports.probed()
     scorers = {"exact": test_scorer_reports.EXACT}
     return [
-        *on_disk("bench", ".", "epochs.json", trust=TRUST, as_of="2026-01-01"),
+        *on_disk("bench", ".", "epochs.json", trust=TRUST, as_of=datetime.now(UTC) + timedelta(days=1)),
         *on_disk(_moved("report.json"), "report.json", trust=TRUST, rescorers=scorers),
     ]
 
