@@ -184,13 +184,17 @@ def _resolve(entry, known):
 
 
 def _line(entry, members):
-    """`text` or `blob` in a drafted entry is its body, and `withheld` leaves that out of the line."""
+    """`text` or `blob` in a drafted entry is its body, and `withheld` leaves that out of the line.
+
+    What the entry has as `body` overrides what follows from the content.
+    """
     text, blob, withheld = entry.pop("text", None), entry.pop("blob", None), entry.pop("withheld", False)
     if text is None and blob is None:
         return {}
     content, salt = blob if text is None else text.encode(), seed(f"salt {entry['seq']} {entry['kind']}")
     body = {"commitment": sha(b"ledger.body/1\0" + salt + content), "size": len(content)}
-    entry["body"] = body | ({"encoding": "bytes", "blob": True} if text is None else {"encoding": "text"})
+    body |= {"encoding": "bytes", "blob": True} if text is None else {"encoding": "text"}
+    entry["body"] = body | entry.get("body", {})
     if withheld:
         return {}
     if text is None:

@@ -28,6 +28,22 @@ def test_each_fixture_gives_its_verdict_for_its_reason(name, expected):
         assert expected["says"] in [finding.code for finding in report.findings]
 
 
+@pytest.mark.parametrize(
+    ("name", "code", "cause"),
+    [
+        ("cut-off", "archive-damaged", "ends inside a block"),
+        ("last-block-empty", "archive-damaged", "impossible size"),
+        ("retry-hidden", "receipt-mismatch", "retries is stated as 0"),
+        ("reward-raised", "receipt-mismatch", "reward is stated as 1"),
+        ("rollout-left-out", "receipt-mismatch", "leaves it out"),
+        ("rollout-invented", "receipt-mismatch", "no such rollout"),
+    ],
+)
+def test_the_cause_is_named_where_a_later_check_would_give_the_same_code(name, code, cause):
+    findings = ledger.verify(KIT / f"{name}.gcbundle", trust=TRUST).findings
+    assert any(finding.code == code and cause in finding.message for finding in findings), findings
+
+
 def test_the_kit_is_what_its_builder_makes():
     assert cases.expectations() == EXPECTED
     assert {path.name for path in KIT.glob("*.gcbundle")} == set(EXPECTED["cases"])
@@ -136,15 +152,10 @@ def test_each_limit_is_enforced_and_named(limit):
         ledger.verify(KIT / "run.gcbundle", limits=ledger.Limits(**{limit: 1}))
 
 
-def test_a_body_that_is_not_in_its_stated_encoding_is_refused_on_reading(monkeypatch):
-    def calling_it_json(entry, members, line=forge._line):
-        made = line(entry, members)
-        if entry["kind"] == "message/1":
-            entry["body"]["encoding"] = "json"
-        return made
-
-    monkeypatch.setattr(forge, "_line", calling_it_json)
-    Path("x").write_bytes(cases.run().bundle())
+def test_a_body_that_is_not_in_its_stated_encoding_is_refused_on_reading():
+    draft = cases.run()
+    draft.entry("question")["body"] = {"encoding": "json"}
+    Path("x").write_bytes(draft.bundle())
     with pytest.raises(ledger.VerificationError) as caught:
         _ = ledger.open("x", trust=TRUST).attempts[0].events()[0].body
     assert codes(caught.value) == ["body-undecodable"]

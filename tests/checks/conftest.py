@@ -1,0 +1,2 @@
+from tests.native.conftest import here  # noqa: F401
+from tests.protocols.conftest import authority, clock  # noqa: F401

@@ -1,0 +1,43 @@
+"""What is read from an open folder is held to what was verified."""
+
+from pathlib import Path
+
+import pytest
+
+import ledger
+from ledger.manifests.hashing import checked_chunks
+from ledger.manifests.tree import MemoryTree
+from tests.native.helpers import codes, write
+from tools import cases
+from tools.forge import sha
+
+LOG = Path("run/logs/shard-0.jsonl")
+
+
+def caught_by(reading):
+    with pytest.raises(ledger.VerificationError) as caught:
+        reading()
+    return codes(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b'"role":"user"', b'"role":"tool"'), (b'"role":"user"', b'"role":123456'), (b'"seq":2,', b'"seq":x,')],
+    ids=["another entry", "no entry", "no JSON"],
+)
+def test_an_entry_that_has_changed(old, new):
+    with ledger.open(write("run", cases.run().members()), allow_unpinned=True) as evidence:
+        LOG.write_bytes(LOG.read_bytes().replace(old, new))
+        assert caught_by(evidence.attempts[0].events) == ["file-changed"]
+
+
+def test_an_attempts_end_that_has_changed():
+    draft = cases.run()
+    draft.entry("a ends")["text"] = "All done."
+    with ledger.open(write("run", draft.members()), allow_unpinned=True) as evidence:
+        LOG.write_bytes(LOG.read_bytes().replace(b'"status":"valid"', b'"status":"invalid"', 1))
+        assert caught_by(evidence.attempts[0].exception) == ["file-changed"]
+
+
+def test_a_file_that_is_not_there_does_not_read_as_empty():
+    assert caught_by(lambda: list(checked_chunks(MemoryTree({}), "a", sha(b"")))) == ["file-missing"]
