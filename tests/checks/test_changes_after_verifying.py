@@ -20,14 +20,24 @@ def caught_by(reading):
     return codes(caught.value)
 
 
+def last_line(log, line):
+    """The log at its own length, with another last line."""
+    kept = log[: log.rindex(b"\n", 0, -1) + 1]
+    return (kept + line).ljust(len(log) - 1) + b"\n"
+
+
 @pytest.mark.parametrize(
-    ("old", "new"),
-    [(b'"role":"user"', b'"role":"tool"'), (b'"role":"user"', b'"role":123456'), (b'"seq":2,', b'"seq":x,')],
+    "change",
+    [
+        lambda log: log.replace(b'"role":"user"', b'"role":"tool"'),
+        lambda log: last_line(log, b'{"entry":{"attempt":1,"kind":"thought/1","seq":14}}'),
+        lambda log: last_line(log, b"no JSON"),
+    ],
     ids=["another entry", "no entry", "no JSON"],
 )
-def test_an_entry_that_has_changed(old, new):
+def test_a_log_that_has_changed(change):
     with ledger.open(write("run", cases.run().members()), allow_unpinned=True) as evidence:
-        LOG.write_bytes(LOG.read_bytes().replace(old, new))
+        LOG.write_bytes(change(LOG.read_bytes()))
         assert caught_by(evidence.attempts[0].events) == ["file-changed"]
 
 

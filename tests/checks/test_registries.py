@@ -16,7 +16,7 @@ from ledger.protocols.admission.requests import open_request, sign_request
 from tests.checks.helpers import said
 from tests.native.helpers import codes, plan, write
 from tests.protocols.helpers import commit, run_of
-from tests.registry.helpers import admit, append, audit, bundle, digest_of, start_board, submit, suite
+from tests.registry.helpers import admit, append, audit, bundle, digest_of, start_board, submit, suite, ticket
 from tests.registry.test_audit import admit_anyway
 from tools import cases, forge
 
@@ -44,9 +44,9 @@ def kept_bundle():
     return next(Path("board/bundles").rglob("*.gcbundle"))
 
 
-def test_a_submission_cannot_claim_a_ticket_that_its_run_does_not_bind(board):
-    path = bundle()
-    assert refusal(board, resigned(path, ticket=cases.OTHER), path) == ["ticket-invalid"]
+def test_a_submission_cannot_hide_the_ticket_that_its_run_binds(board):
+    path = bundle(ticket=ticket())
+    assert refusal(board, resigned(path, ticket=None), path) == ["ticket-invalid"]
 
 
 def test_a_registration_is_no_submission(board):

@@ -25,6 +25,7 @@ def overwritten(position, new):
 # The container
 case("block-checksum-wrong", run, overwritten(20, bytes(4)), "archive-damaged")
 case("block-too-short", run, overwritten(16, b"\x18\0\0\0"), "archive-damaged")
+case("inflated-checksum-wrong", run, overwritten(-8, bytes(4)), "archive-damaged")
 case("last-block-empty", run, overwritten(-4, bytes(4)), "archive-damaged")
 case(
     "block-not-deflate",
