@@ -7,7 +7,7 @@ PEER_PYTHON ?= $(shell sh tools/newer-python.sh)
 BIN = $(VENV)/bin
 PIP = -m pip install --quiet --disable-pip-version-check
 
-.PHONY: test demo lint bench peers generate lock
+.PHONY: test demo lint bench soak fuzz bite peers generate lock
 
 test: $(VENV)/dev
 	$(BIN)/python -m pytest -q -n auto $(ARGS)
@@ -25,7 +25,19 @@ bench: $(VENV)/dev peers
 	$(BIN)/python $(PIP) -c requirements/dev.txt -r requirements/bench.txt
 	LEDGER_PEER_PYTHON=$(abspath $(PEERS))/bin/python $(BIN)/python -m benchmarks $(ARGS)
 
-# Inspect and Harbor themselves, for the tests that skip without LEDGER_PEER_PYTHON.
+# Every write, sync and rename failed in turn, and real kills.
+soak: $(VENV)/dev
+	$(BIN)/python -m tests.faults.soak $(ARGS)
+
+fuzz: $(VENV)/dev
+	$(BIN)/python $(PIP) -r requirements/fuzz.txt
+	$(BIN)/python -m tests.fuzz $(ARGS)
+
+# Each native check disabled in turn.
+bite: $(VENV)/dev
+	$(BIN)/python -m tools.bite $(ARGS)
+
+# Inspect, Harbor and Dask themselves, for the tests that skip without LEDGER_PEER_PYTHON.
 peers: $(PEERS)/ready
 
 # The schemas, their examples and the conformance kit.

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ledger.audit.monitoring import monitor
     from ledger.audit.proving import prove
     from ledger.audit.releasing import release
-    from ledger.audit.report import Report
+    from ledger.audit.report import Refusal, Report
     from ledger.audit.stamping import Stamped, timestamp
     from ledger.audit.studies.filling import StudyFolder
     from ledger.audit.studies.lineage_keeping import Lineage
@@ -117,6 +117,7 @@ __all__ = [
     "PublicKey",
     "RealityGate",
     "RecordedAttempt",
+    "Refusal",
     "Registry",
     "Report",
     "Result",
@@ -180,7 +181,7 @@ _HOMES = {
     "audit.monitoring": ("monitor",),
     "audit.proving": ("prove",),
     "audit.releasing": ("release",),
-    "audit.report": ("Report",),
+    "audit.report": ("Refusal", "Report"),
     "audit.stamping": ("Stamped", "timestamp"),
     "audit.studies.filling": ("StudyFolder",),
     "audit.studies.lineage_keeping": ("Lineage",),

@@ -43,7 +43,9 @@ def _of_epochs():
 
 
 def _of_studies():
-    study = ledger.Study(name="kit", arms=["old", "new"], tasks=["a", "b"], rule=ledger.Promotion())
+    study = ledger.Study(
+        name="kit", arms=["old", "new"], tasks=["a", "b"], verifier="tests", rule=ledger.Promotion()
+    )
     cells = tuple(
         Row(arm=arm, task=task, reward=reward, basis="stated")
         for arm, reward in [("old", "0"), ("new", "1")]

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from ledger.audit import evidence as opening
+from ledger.audit.discretion import require_discreet
 from ledger.audit.evidence import Evidence
 from ledger.core import records
 from ledger.core.digests import digest_chunks, identity, require_identity
@@ -88,6 +89,7 @@ def derive(
         name = suite_of(plan, policy, submission.claim.suite)
         suite = None if name is None else policy.suites[name]
         claim = standing.completed_claim(submission.claim, plan, policy, name)
+        require_discreet(evidence, artifacts=bool(suite and suite.rescorer))
         unchecked = _unchecked(evidence, suite)
         required = {*policy.required_checks, *(suite.required_checks if suite else ())}
         if faults := list(_unmet(required, report.facts, unchecked, submission)):
@@ -97,7 +99,7 @@ def derive(
         claim,
         suite.held_out if suite else None,
         exposed=bool(suite and suite.exposed),
-        pinned=standing.is_claim_pinned(claim, plan.system),
+        pinned=standing.is_claim_pinned(claim, run.outcome),
         time_roots=policy.time_roots,
     )
     cohort = standing.cohort_for(plan, claim, suite, labelled.label)

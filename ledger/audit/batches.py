@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from ledger.audit.report import Report
+from ledger.audit.report import Refusal, Report
 from ledger.audit.trust import trusted_keys, witness_keys
 from ledger.audit.verification import verify
 from ledger.core.arguments import several
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 def verify_all(
     paths: Iterable[StrPath], *, executor: "Executor | None" = None, **options: Any
-) -> Iterator[Report | InputError]:
-    """For each path in turn, what `verify` gives with these `options`, or the error that it raises.
+) -> Iterator[Report | Refusal]:
+    """For each path in turn, what `verify` gives with these `options`, or why it gives no verdict.
 
     The work goes to local processes, or to `executor`. Its workers are sent the keys. They must find each
     path, and any other file in `options`, where this process does.
@@ -36,8 +36,8 @@ def verify_all(
     return spread(partial(_verify, options), given, executor)
 
 
-def _verify(options: dict[str, Any], given: tuple[str, StrPath]) -> Report | InputError:
+def _verify(options: dict[str, Any], given: tuple[str, StrPath]) -> Report | Refusal:
     try:
         return replace(verify(given[1], **options), path=given[0])
     except InputError as error:
-        return error
+        return Refusal(given[0], error.message, error.hint)

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ledger.audit import evidence as opening
-from ledger.bundle.writing import Part, write_bundle
+from ledger.bundle.writing import Part, bundle_bytes
 from ledger.core import dsse, records
-from ledger.core.durable import StrPath, write_file
+from ledger.core.durable import StrPath, new_file, write_file
 from ledger.core.errors import InputError, UsageError
 from ledger.core.keys import PublicKeyLike
 from ledger.core.limits import DEFAULT_LIMITS, Limits
@@ -62,4 +62,6 @@ def rewrite_bundle(tree: Tree, members: Mapping[str, bytes], source: Path, outpu
     """Write the bundle with these members added or replaced: to `output`, or over itself in one step."""
     parts = [Part(m.name, m.size, tree.chunks(m)) for m in tree.members() if m.name not in members]
     parts += [Part.of(name, data) for name, data in members.items()]
-    write_bundle(source.resolve() if output is None else output, parts, replace=output is None)
+    with new_file(source.resolve() if output is None else output, replace=output is None) as stream:
+        stream.writelines(bundle_bytes(parts))
+        tree.close()  # Windows replaces no file that is open.

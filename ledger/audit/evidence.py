@@ -8,6 +8,7 @@ from typing import Self
 
 from ledger.audit.report import Report
 from ledger.audit.verification import examine, expectations_from, judge
+from ledger.core.arguments import several
 from ledger.core.digests import Chunk
 from ledger.core.durable import StrPath
 from ledger.core.errors import UsageError, VerificationError, rejected
@@ -15,6 +16,7 @@ from ledger.core.findings import failures
 from ledger.core.keys import PublicKeyLike
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.formats.contract import Subject
+from ledger.formats.documents import Documents
 from ledger.formats.native.contents import Contents, read_contents
 from ledger.manifests.hashing import checked_chunks
 from ledger.manifests.inventory import FileEntry
@@ -91,6 +93,7 @@ def open(
     min_signers: int = 1,
     expect: str | None = None,
     allow_unpinned: bool = False,
+    documents: StrPath | Iterable[StrPath] = (),
     strict: bool = False,
     follow_links: bool = False,
     limits: Limits = DEFAULT_LIMITS,
@@ -101,7 +104,13 @@ def open(
     Raises `VerificationError` unless the verdict is `verified`, or `intact` with `allow_unpinned`.
     """
     expectations = expectations_from(trust, min_signers, expect)
-    subject = Subject(Path(path), limits=limits, follow_links=follow_links, progress=progress)
+    subject = Subject(
+        Path(path),
+        documents=Documents(several(documents), limits),
+        limits=limits,
+        follow_links=follow_links,
+        progress=progress,
+    )
     opened: list[Contents] = []
     found = examine(subject, lambda subject, found: opened.append(read_contents(subject, found)))
     report = judge(os.fspath(path), found, expectations, strict=strict)

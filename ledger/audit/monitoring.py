@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -64,18 +64,29 @@ def monitor(
         rescorers=rescorers,
         executor=executor,
     )
+    with _remembering(Path(state)) as index:
+        found = examine(subject, partial(_catch_up, index))
+        if report := judge(os.fspath(registry), found, expectations, strict=strict):
+            index["version"] = _VERSION
+            index.database.commit()
+        return report
+
+
+@contextlib.contextmanager
+def _remembering(state: Path) -> Iterator[SqliteIndex]:
+    """Its one transaction is the caller's to commit. A file that was made for nothing is removed."""
+    if is_new := not os.path.lexists(state):
+        state.touch(0o600)
     try:
-        with contextlib.closing(SqliteIndex(Path(state))) as index:
-            index.database.execute("BEGIN IMMEDIATE")
+        with contextlib.closing(SqliteIndex(state)) as index:
             if index.get("version") not in (None, _VERSION):
                 raise InputError(f"{state} is the state of a newer version of ledger")
-            found = examine(subject, partial(_catch_up, index))
-            if report := judge(os.fspath(registry), found, expectations, strict=strict):
-                index["version"] = _VERSION
-                index.database.commit()
-            return report
+            yield index
     except sqlite3.Error as error:
         raise InputError(f"{state} cannot serve as a monitor's state: {error}") from None
+    finally:
+        if is_new and not state.stat().st_size:
+            state.unlink()
 
 
 def _catch_up(index: SqliteIndex, subject: Subject, found: Examination) -> None:

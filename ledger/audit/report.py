@@ -29,3 +29,15 @@ class Report(msgspec.Struct, frozen=True):
 
     def __bool__(self) -> bool:
         return self.verdict == "verified"
+
+
+class Refusal(msgspec.Struct, frozen=True):
+    """A path on which no verdict could be reached. It is false, like every report but a `verified` one."""
+
+    path: str
+    error: str
+    hint: str | None = None
+    verdict: None = None
+
+    def __bool__(self) -> bool:
+        return False

@@ -50,6 +50,8 @@ def timestamp(
     if (authority is None) == (token is None):
         raise UsageError("a timestamp comes either from an authority or from a token")
     source, trusted = Path(path), load_certificates(several(time_roots))
+    if source.name == layout.EPOCHS and output is None:
+        source = source.parent
     found = _examined(source, limits)
     is_carried = output is None and (
         found.format == native.BUNDLE or (found.format in FOLDERS.values() and source.is_dir())

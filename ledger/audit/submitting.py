@@ -11,7 +11,7 @@ from ledger.audit import evidence as opening
 from ledger.audit.discretion import require_discreet
 from ledger.core import records
 from ledger.core.digests import digest_chunks, hex_of, identity, parse_identity
-from ledger.core.durable import StrPath, new_file, write_file
+from ledger.core.durable import StrPath, make_folder, new_file, write_file
 from ledger.core.errors import InputError, UsageError
 from ledger.core.keys import SignerLike, as_signer
 from ledger.core.limits import DEFAULT_LIMITS, Limits
@@ -120,7 +120,7 @@ def registry_identity(registry: StrPath | Addressee) -> str:
 
 
 def _outbox(path: StrPath) -> Path:
-    Path(path).mkdir(parents=True, exist_ok=True)
+    make_folder(Path(path))
     if not Path(path, ".gitattributes").exists():
         write_file(Path(path, ".gitattributes"), layout.FOR_GIT[".gitattributes"])
     return Path(path)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from ledger.core.clock import utc_text
+from ledger.core.clock import CLOCK_SLACK, utc_text
 from ledger.core.errors import VerificationError
 from ledger.core.findings import Finding, counted, failed, not_checked, note
 from ledger.core.limits import MAX_TOKEN_BYTES
@@ -24,8 +24,6 @@ def check_timestamps(subject: Subject, found: Examination) -> Iterator[Finding]:
         cause = f"{counted(len(found.tokens), 'timestamp')}, and no root to check them against"
         yield not_checked("timestamp-unchecked", "timestamps", cause, "pass it with --time-root")
         return
-    from ledger.core.timestamps import CLOCK_SLACK
-
     times: dict[str, datetime] = {}
     yield from _read(subject, found, times)
     if not times:

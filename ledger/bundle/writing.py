@@ -23,10 +23,13 @@ class Part(msgspec.Struct, frozen=True):
         return cls(name, len(data), [data])
 
 
-def write_bundle(path: StrPath, parts: Iterable[Part], *, replace: bool = False) -> None:
-    ordered = sorted(parts, key=lambda part: layout.position(part.name))
-    with new_file(path, replace=replace) as stream:
-        stream.writelines(blocks.compress(tar_stream(ordered)))
+def write_bundle(path: StrPath, parts: Iterable[Part]) -> None:
+    with new_file(path) as stream:
+        stream.writelines(bundle_bytes(parts))
+
+
+def bundle_bytes(parts: Iterable[Part]) -> Iterator[bytes]:
+    return blocks.compress(tar_stream(sorted(parts, key=lambda part: layout.position(part.name))))
 
 
 def tar_stream(parts: Iterable[Part]) -> Iterator[Chunk]:

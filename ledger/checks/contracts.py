@@ -1,6 +1,7 @@
-"""The work of an attempt against the contract that the plan binds (SPEC.md, "Contracts")."""
+"""The work of a run's attempts against the contract that its plan binds (SPEC.md, "Contracts")."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import cast
 
 from ledger.core.findings import Finding, failed
@@ -13,44 +14,61 @@ from ledger.receipts.recorded import Event, RecordedAttempt
 from ledger.receipts.stated import is_named, record_in, withheld
 
 
-def check_work(
-    attempt: RecordedAttempt, plan: Plan, matcher: Matcher, statuses: list[str]
-) -> Iterator[Finding]:
-    """An attempt that is not valid needs no receipt, and is still held to what it may do."""
-    events, where = attempt.events(), f"{Cell(attempt.task, attempt.trial)}, attempt {attempt.number}"
-    told = [event for event in events if is_named(event, r.EVENT) or isinstance(event.entry, ToolCall)]
-    if not told and attempt.status != "valid":
-        return
-    if absent := withheld((event for event in told if is_named(event, r.EVENT)), "the work's contract"):
-        yield absent
-        return
-    first = _step(told[0]) if told and is_named(told[0], r.EVENT) else None
-    if not isinstance(first, r.Begun) or first.contract.digest != plan.contract:
-        yield failed("contract-other", where, "its work does not begin with the contract that the plan binds")
-        return
-    account = Account(first.contract, name_of(plan.system))
-    for event in told[1:]:
-        if isinstance(event.entry, ToolCall):
-            yield from account.act(event.entry.tool, event.where)
-        else:
-            yield from account.take(_step(event), event.where)
-    if attempt.status != "valid" or (account.finished is None and attempt.cause and not attempt.reward):
-        return  # The doer crashed or ran out of time, and claims nothing.
-    artifacts = {event.entry.name: event for event in events if isinstance(event.entry, Artifact)}
-    tested = [
-        artifacts[test.artifact] for test in first.contract.tests.values() if test.artifact in artifacts
-    ]
-    yield from account.check_outputs(set(artifacts), where)
-    if absent := withheld(tested, "running the acceptance tests again"):
-        yield absent
-        yield from account.close(where, None, matcher)
-        return
-    findings = list(
-        account.close(where, lambda n: artifacts[n]._content() if n in artifacts else None, matcher)
-    )
-    yield from findings
-    if account.finished and not any(finding.code == "test-out-of-time" for finding in findings):
-        statuses.append(account.finished.status)
+class WorkCheck:
+    """Give it each cell's attempts in order: a stop holds for the later ones too."""
+
+    def __init__(self, plan: Plan, matcher: Matcher) -> None:
+        self._plan, self._matcher = plan, matcher
+        self._stops: dict[Cell, str | None] = {}
+        self.tally = Counter[str]()
+        """The receipts that were checked in full, by status; and those that are stopped, or failed a test."""
+
+    def check(self, attempt: RecordedAttempt) -> Iterator[Finding]:
+        """An attempt that is not valid needs no receipt, and is still held to what it may do."""
+        events, cell = attempt.events(), Cell(attempt.task, attempt.trial)
+        where = f"{cell}, attempt {attempt.number}"
+        told = [event for event in events if is_named(event, r.EVENT) or isinstance(event.entry, ToolCall)]
+        if not told and attempt.status != "valid":
+            return
+        if absent := withheld((event for event in told if is_named(event, r.EVENT)), "the work's contract"):
+            yield absent
+            return
+        first = _step(told[0]) if told and is_named(told[0], r.EVENT) else None
+        if not isinstance(first, r.Begun) or first.contract.digest != self._plan.contract:
+            yield failed("contract-other", where, "its work does not begin with the plan's contract")
+            return
+        account = Account(first.contract, name_of(self._plan.system))
+        account.stopped = self._stops.get(cell)
+        for event in told[1:]:
+            if isinstance(event.entry, ToolCall):
+                yield from account.act(event.entry.tool, event.where)
+            else:
+                yield from account.take(_step(event), event.where)
+        self._stops[cell] = account.stopped
+        claims_nothing = account.finished is None and attempt.cause and not attempt.reward
+        if attempt.status == "valid" and not claims_nothing:
+            artifacts = {event.entry.name: event for event in events if isinstance(event.entry, Artifact)}
+            yield from self._check_receipt(account, artifacts, where)
+
+    def _check_receipt(
+        self, account: Account, artifacts: Mapping[str, Event], where: str
+    ) -> Iterator[Finding]:
+        def read(name: str) -> bytes | None:
+            return artifacts[name]._content() if name in artifacts else None
+
+        tested = [
+            artifacts[t.artifact]
+            for t in account.contract.tests.values()
+            if t.artifact and t.artifact in artifacts
+        ]
+        absent = withheld(tested, "running the acceptance tests again")
+        findings = [*account.check_outputs(set(artifacts), where), *filter(None, [absent])]
+        findings += account.close(where, None if absent else read, self._matcher)
+        yield from findings
+        if account.finished and all(finding.code == "test-self-judged" for finding in findings):
+            self.tally[account.finished.status] += 1
+            self.tally["stopped"] += account.stopped is not None
+            self.tally["with a failed test"] += any(t.result == "failed" for t in account.results.values())
 
 
 def _step(event: Event) -> r.Step:

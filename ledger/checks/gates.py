@@ -64,7 +64,7 @@ def _outcome(
     if ran != due or len(exits) != len(ran) or not after or order != sorted(order):
         cause = "its commands did not run and end in order, between one state of the tree and the next"
         raise rejected("gate-incomplete", where, cause)
-    changed = record_in(after[0], r.TreeState) != state
+    changed = bool(r.changed_by_commands(gate, state, record_in(after[0], r.TreeState)))
     return possible_outcomes(replace(known, command_failed=not passed, tree_changed=changed))[0]
 
 

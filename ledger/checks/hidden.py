@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from ledger.core.findings import Finding, failed, not_checked
 from ledger.protocols.hidden.suite import EVENT, HiddenSuite, Workspace
 from ledger.receipts.entries import Artifact, ModelCall, ToolCall, Verdict
@@ -22,7 +24,7 @@ def check_hidden(attempt: RecordedAttempt, suite: HiddenSuite | None) -> Iterato
     elif suite is not None:
         for event in screenings:
             for leak in suite._leaks_in(record_in(event, Workspace)):
-                yield failed(leak.code, f"{where}: {leak.where}", leak.message)
+                yield replace(leak, where=f"{where}: {leak.where}")
     verdict = next((event.entry for event in events if isinstance(event.entry, Verdict)), None)
     if verdict is None or len(attempt._graded.verdicts) > 1:
         cause = "its reward is a later grade, which binds the attempt and names no artifact"

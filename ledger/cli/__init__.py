@@ -3,9 +3,11 @@
 import argparse
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from ledger import __version__
 from ledger.core.errors import LedgerError, VerificationError, describe_os_error
@@ -74,7 +76,18 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def complain(message: str, hint: str | None = None) -> None:
-    print(f"ledger: {plain(message)}" + (f"\n  hint: {plain(hint)}" if hint else ""), file=sys.stderr)
+    told = f"ledger: {plain(message)}" + (f"\n  hint: {plain(hint)}" if hint else "")
+    print(_without_passwords(told), file=sys.stderr)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(_without_passwords(message))
+
+
+def _without_passwords(text: str) -> str:
+    """A database's URL that was given in the wrong place is quoted like any other argument."""
+    return re.sub(r"(?i)(postgres(?:ql)?:/+)(?:\S*@([^\s?]*)|([^\s?]*)(?=\?))\S*", r"\1\2\3", text)
 
 
 def _open_standard_streams() -> None:
@@ -86,7 +99,7 @@ def _open_standard_streams() -> None:
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="ledger",
         description="Record, sign and check the evidence of agent and benchmark runs.",
         epilog="Exit status: 0 passed, 1 the evidence failed, 2 could not run.",

@@ -1,5 +1,4 @@
 import shlex
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -14,18 +13,21 @@ from ledger.render.text import signed_text
 _GLOBS = {
     "allow": "may change without being claimed",
     "only": "nothing else may change",
-    "ignore": "is not looked at, as a cache that the commands write",
+    "scratch": "the commands may change it, as a cache",
+    "ignore": "is not looked at, so the worker can put anything there",
 }
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.epilog = "The exit status is 0 only if the gate passed. Standard output is the commands'."
+    parser.epilog = (
+        "The exit status is 0 only if the gate passed. The commands' output goes to standard error."
+    )
     parser.add_argument("repository", metavar="REPO", help="the top of a git work tree")
     parser.add_argument("--claim", required=True, metavar="JSON", help="the worker's account of its change")
     options.add_output(parser)
     options.add_key(parser)
     terms = parser.add_mutually_exclusive_group(required=True)
-    terms.add_argument("--base", metavar="REVISION", help="where the worker started; a full id is safest")
+    terms.add_argument("--base", metavar="REVISION", help="where the worker started; its full id is safest")
     terms.add_argument("--terms", metavar="TOML", help="the base, the commands and the paths, from a file")
     terms.add_argument("--study", metavar="FOLDER", help="an offline benchmark, whose arm is --worker")
     parser.add_argument(
@@ -59,7 +61,7 @@ def run(arguments: Namespace) -> int:
         *([f"  {plain(some(gated.reasons))}"] if gated.reasons else []),
         signed_text("sealed", gated.receipt),
     ]
-    print(json_line(gated) if arguments.json else "\n".join(lines), file=sys.stderr)
+    print(json_line(gated) if arguments.json else "\n".join(lines))
     return PASSED if gated else FAILED
 
 

@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 import ledger
 from ledger.cli import FAILED, PASSED, options
+from ledger.core.findings import failures
 from ledger.render.machines import json_line
 from ledger.render.terminal import plain
 from ledger.render.text import finding_lines
@@ -25,9 +26,10 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     suite = ledger.HiddenSuite.of(arguments.hidden, names=arguments.name, shared=arguments.shared)
     leaks = suite.leaks(arguments.workspace)
+    verdict = "FAILED" if failures(leaks) else "NO LEAK FOUND IN" if leaks else "CLEAN"
     if arguments.output:
         suite.save(arguments.output)
-    lines = [f"{'FAILED' if leaks else 'CLEAN'} {plain(arguments.workspace)}", f"  suite     {suite.digest}"]
+    lines = [f"{verdict} {plain(arguments.workspace)}", f"  suite     {suite.digest}"]
     told = "\n".join([*lines, *finding_lines(leaks, everything=True)])
     print(json_line({"suite": suite.digest, "findings": leaks}) if arguments.json else told)
-    return FAILED if leaks else PASSED
+    return FAILED if failures(leaks) else PASSED

@@ -1,11 +1,12 @@
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import ledger
+from ledger.audit.report import Refusal
 from ledger.cli import COULD_NOT_RUN, FAILED, PASSED, complain, options
 from ledger.core.durable import already_exists, write_file
-from ledger.render.machines import Refusal, json_line, junit_xml
+from ledger.render.machines import json_line, junit_xml
 from ledger.render.terminal import ProgressBar
 from ledger.render.text import report_text
 
@@ -37,12 +38,11 @@ def run(arguments: Namespace) -> int:
     return FAILED if "failed" in verdicts else COULD_NOT_RUN if None in verdicts else PASSED
 
 
-def _verified(paths: list[str], shared: options.Verification) -> Iterator[ledger.Report | Refusal]:
+def _verified(paths: list[str], shared: options.Verification) -> Iterable[ledger.Report | Refusal]:
+    if len(paths) > 1:
+        return ledger.verify_all(paths, **shared)
     with ProgressBar() as progress:
-        results = ledger.verify_all(paths, **shared, progress=progress if len(paths) == 1 else None)
-        results = iter(list(results)) if len(paths) == 1 else results  # The bar goes before the report comes.
-    for path, result in zip(paths, results, strict=True):
-        yield result if isinstance(result, ledger.Report) else Refusal(path, result.message, result.hint)
+        return list(ledger.verify_all(paths, **shared, progress=progress))
 
 
 def _require_replaceable(path: Path) -> None:

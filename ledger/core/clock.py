@@ -10,6 +10,9 @@ from ledger.core.records import END
 
 UTC_PATTERN = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z" + END
 UtcTime = Annotated[str, Meta(pattern=UTC_PATTERN)]
+CLOCK_SLACK = datetime.timedelta(minutes=5)
+"""By how much one party's clock may run ahead of another's."""
+
 Moment = datetime.date | str
 """A date, a time, or the ISO text of either. Without a zone, it is in UTC."""
 

@@ -5,14 +5,16 @@ from pathlib import Path
 
 
 class SqliteIndex:
-    """Changes last only once `database` is committed."""
+    """It has the file to itself. Nothing lasts until `database` is committed, not even its table."""
 
     def __init__(self, path: Path) -> None:
         self.database = sqlite3.connect(path)
         try:
-            self.database.execute(
-                "CREATE TABLE IF NOT EXISTS known (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID"
-            )
+            self.database.execute("BEGIN IMMEDIATE")
+            if self.database.execute("SELECT 1 FROM sqlite_master WHERE name != 'known'").fetchone():
+                raise sqlite3.DatabaseError("it is another program's database")
+            columns = "key TEXT PRIMARY KEY, value BLOB"
+            self.database.execute(f"CREATE TABLE IF NOT EXISTS known ({columns}) WITHOUT ROWID")
         except sqlite3.Error:
             self.close()
             raise

@@ -30,9 +30,7 @@ if sys.platform == "win32":
 
     def lock(descriptor: int, *, shared: bool = False, wait: bool = False) -> bool:
         """Whether the lock was taken. Here even a shared one is exclusive."""
-        os.lseek(
-            descriptor, 1 << 40, os.SEEK_SET
-        )  # Windows locks bar readers, so lock a byte beyond any log.
+        os.lseek(descriptor, 1 << 40, os.SEEK_SET)  # A lock bars readers, so it is beyond any log.
         while True:
             try:
                 msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)

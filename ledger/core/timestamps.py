@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -18,8 +18,6 @@ from ledger.core.limits import MAX_TOKEN_BYTES
 if TYPE_CHECKING:
     from rfc3161_client import TimeStampResponse
 
-CLOCK_SLACK = timedelta(minutes=5)
-"""By how much a writer's clock may run ahead of an authority's."""
 
 _HASHES = {f"2.16.840.1.101.3.4.2.{n}": name for n, name in ((1, "sha256"), (2, "sha384"), (3, "sha512"))}
 _UNREADABLE = (

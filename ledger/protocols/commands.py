@@ -33,6 +33,8 @@ class Bench(msgspec.Struct):
     scratch: Path
     signals: list[int]
     keep: bool = False
+    onward: tuple[int, int] = (1, 2)
+    """The descriptors to which a command's output and errors are passed on."""
 
 
 @contextlib.contextmanager
@@ -57,7 +59,7 @@ def record_command(
     streams = bench.scratch / "stdout", bench.scratch / "stderr"
     timeout = invocation.timeout and float(invocation.timeout)
     try:
-        ended = run_process(invocation.arguments, cwd, timeout or None, streams, bench.signals)
+        ended = run_process(invocation.arguments, cwd, timeout or None, streams, bench.signals, bench.onward)
     except OSError as error:
         print(f"ledger: cannot run {describe_os_error(error)!a}", file=sys.stderr)
         attempt.tool_result(call, error.strerror, error=True)

@@ -88,7 +88,12 @@ class _Copier(threading.Thread):
 
 
 def run_process(
-    command: Sequence[str], cwd: Path, timeout: float | None, kept: tuple[Path, Path], received: Sequence[int]
+    command: Sequence[str],
+    cwd: Path,
+    timeout: float | None,
+    kept: tuple[Path, Path],
+    received: Sequence[int],
+    onward: tuple[int, int],
 ) -> Ended:
     """`received` is what `signals_noted` gives.
 
@@ -105,8 +110,8 @@ def run_process(
         return bool(received) or time.monotonic() >= deadline
 
     copiers = [
-        _Copier(process.stdout, kept[0], 1, time_is_up),
-        _Copier(process.stderr, kept[1], 2, time_is_up),
+        _Copier(process.stdout, kept[0], onward[0], time_is_up),
+        _Copier(process.stderr, kept[1], onward[1], time_is_up),
     ]
     for copier in copiers:
         copier.start()

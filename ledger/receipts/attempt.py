@@ -105,7 +105,7 @@ class Attempt:
         writer, call = self._writer, self._draft(e.ToolCall, "tool", tool)
         if arguments is not NO_BODY:
             encode_body(arguments)  # Or a body that cannot be kept would cost a use.
-        who, digest = subject or name_of(writer.state.plan.system), scope_of(scope)
+        who, digest = name_of(writer.state.plan.system) if subject is None else subject, scope_of(scope)
         permit, ruling = transition(
             writer,
             lambda at: Consume(step=at, lease=lease, subject=who, operation=tool, scope=digest),

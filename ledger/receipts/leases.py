@@ -145,7 +145,7 @@ class LeaseBook:
 
 
 def scope_of(scope: object) -> str:
-    """The digest of bytes, or of the canonical JSON of anything else. A path stands for its text."""
+    """The digest of a NUL and the bytes, or of the canonical JSON of anything else. A path is its text."""
     if isinstance(scope, bytes):
-        return identity(scope)
+        return identity(b"\0" + scope)
     return identity(canonical.encode(os.fspath(scope) if isinstance(scope, os.PathLike) else scope))

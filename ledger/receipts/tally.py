@@ -8,7 +8,7 @@ from ledger.core.decimals import MAX_LENGTH
 from ledger.receipts.entries import ModelCall
 
 _EXACT = Context(prec=3 * MAX_LENGTH)
-_MAX_MODEL_PAIRS = 100
+MAX_MODEL_PAIRS = 100
 
 
 class Tally(msgspec.Struct):
@@ -40,7 +40,7 @@ class Tally(msgspec.Struct):
             self._spend(call.cost.currency, Decimal(call.cost.amount))
 
     def count_substitution(self, requested: str, served: str) -> None:
-        if len(self.substitutions) < _MAX_MODEL_PAIRS:
+        if len(self.substitutions) < MAX_MODEL_PAIRS:
             self.substitutions.add((requested, served))
 
     def count_unpermitted(self, tool: str, calls: int = 1) -> None:

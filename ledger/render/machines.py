@@ -5,18 +5,9 @@ from collections.abc import Iterable
 
 import msgspec
 
-from ledger.audit.report import Report
+from ledger.audit.report import Refusal, Report
 from ledger.render import summary
 from ledger.render.terminal import plain
-
-
-class Refusal(msgspec.Struct, frozen=True):
-    """A path on which no verdict could be reached."""
-
-    path: str
-    error: str
-    hint: str | None = None
-    verdict: None = None
 
 
 def json_line(value: object) -> str:

@@ -153,7 +153,10 @@ def test_temporal_cleanliness_needs_every_manifest_at_hand_to_agree(tmp_path):
     assert (alone.verdict, "contamination" in alone.facts["details"]) == ("intact", False)
     leaked = write(tmp_path / "later", World(manifest={"epochs.2.status": "compromised"}).files)
     report = verify(tmp_path / "c", "attestation", CLEAN, documents=leaked / "manifest.json")
-    assert_rejected(report, "genesis-label-mismatch")
+    assert {"genesis-label-mismatch", "epoch-active-count"} <= {*codes(report)}
+    other = write(tmp_path / "other", World(manifest={"epochs.2.id": "epoch-z"}).files)
+    report = verify(tmp_path / "d", "attestation", CLEAN, documents=other / "manifest.json")
+    assert "genesis-authority-absent" in {finding.code for finding in report.findings}
 
 
 def test_a_faithful_report_of_an_invalid_run_verifies(tmp_path):

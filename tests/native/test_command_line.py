@@ -206,3 +206,10 @@ def test_verifying_loads_neither_the_recorder_nor_other_formats():
 
 def test_every_public_name_exists():
     assert all(getattr(ledger, name).__doc__ for name in ledger.__all__)
+
+
+@pytest.mark.parametrize("url", ["postgresql://me:SECRET@db/board", "postgres://db/board?password=SECRET"])
+@pytest.mark.parametrize("command", ["registry", "verify", "show"])
+def test_a_misplaced_url_is_not_repeated_with_its_password(cli, command, url):
+    status, printed = cli(command, url)
+    assert (status, "db/board" in printed, "SECRET" in printed) == (2, True, False)

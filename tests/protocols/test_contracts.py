@@ -58,11 +58,11 @@ def test_the_status_is_what_the_results_support(contract, cli):
     def status(**options):
         report = ledger.verify(worked(contract, **options), trust="me.pub")
         assert report, report.findings
-        return report.facts["outcome"].split()[-1], codes(report, "not-checked")
+        return report.facts["outcome"].split()[3].rstrip(","), codes(report, "not-checked")
 
     assert status() == ("independently-tested", [])
     assert status(judge=None) == status(judge="agent@1") == ("self-tested", ["test-self-judged"])
-    assert status(summary=b"No source.") == status(summary=None) == ("untested", [])
+    assert status(summary=b"No source.") == status(summary=None) == ("unproven", [])
     assert status(first=lambda w, a: (w.approved("publish", by="editor"), w.acted("publish")))[1] == []
     assert cli("contract", "contract.toml") == (0, contract.digest + "\n")
     checked = replace(contract.tests["cites"], type="boundary")
@@ -102,7 +102,7 @@ DONE = r.Finished("independently-tested", ("Short.",))
         (["status-overclaimed"], b"[1]", [replace(FAIR, judge=None), CITES, DONE]),
         (["test-mismatch"], b"none", [FAIR, CITES, DONE]),
         (["deliverable-missing", "test-mismatch"], None, [FAIR, CITES, DONE]),
-        (["test-result-missing"], b"[1]", [CITES, replace(DONE, status="untested")]),
+        (["test-result-missing"], b"[1]", [CITES, replace(DONE, status="unproven")]),
         (["limitations-missing"], b"[1]", [FAIR, CITES, replace(DONE, limitations=(" ",))]),
         (["work-receipt-missing"], b"[1]", [FAIR, CITES]),
         (["work-order"], b"[1]", [FAIR, FAIR, CITES, DONE]),
@@ -154,6 +154,8 @@ def test_what_cannot_be_run_again_is_not_checked_and_earns_no_status(contract, m
         ('["email"]', '["cat"]', "both granted and prohibited"),
         ('["publish"]', '["deploy"]', "no granted action"),
         (", min = 1", "", "cannot fail"),
+        ("min = 1", "min = 3, max = 1", "cannot hold"),
+        (r"\[\d+", r"(\d+", "cannot be read"),
         ("outputs", "output", "unknown field"),
     ],
 )
@@ -161,3 +163,22 @@ def test_a_contract_that_cannot_work_is_refused(old, new, told):
     Path("contract.toml").write_text(TOML.replace(old, new))
     with pytest.raises(ledger.InputError, match=told):
         ledger.Contract.load("contract.toml")
+
+
+def test_a_stop_holds_for_a_retry_until_a_person_lifts_it(contract):
+    def twice(lift):
+        with ledger.Run.create(str(lift), plan(["a"], contract=contract.digest, max_attempts=2)) as run:
+            for first in (True, False):
+                with run.attempt("a") as attempt:
+                    work = ledger.Work(attempt, contract)
+                    if first:
+                        work.stopped("no-source")
+                    else:
+                        work.approved("no-source", by=lift)
+                        work.acted("read")
+                    attempt.invalidate("outage")
+        return codes(ledger.verify(str(lift)))
+
+    assert (twice("agent@1"), twice("editor")) == (["stop-overridden"], [])
+    stopped = ledger.verify(worked(contract, lambda w, a: w.stopped("no-source"), summary=b"None."))
+    assert stopped.facts["outcome"] == "work receipts: 1 unproven, 1 stopped, 1 with a failed test"

@@ -61,7 +61,11 @@ def test_an_epoch_is_committed_retired_and_opened_and_nothing_secret_is_public_b
 def test_each_change_can_be_made_again(custody):
     source = cases("a")
     assert commit("a", source) == commit("a", source)
-    commit("b", trigger="leakage")
+    second = cases("b")
+    commit("b", second, trigger="leakage")
+    for other in ({}, {"trigger": "leakage", "custodian": "another"}):
+        with refused(ledger.UsageError):
+            commit("b", second, **other)
     assert len({custody.disclose("a", key="me.key", forensics=True) for _ in range(2)}) == 1
     shutil.rmtree("bench/disclosed")
     assert "opening-absent" in codes(ledger.verify("bench"), "not-checked")
@@ -105,7 +109,7 @@ def test_an_epoch_below_its_policy_is_refused(code, policy):
 def test_carried_cases_are_not_fresh_and_stay_closed_with_their_later_epoch(custody, clock):
     commit("a")
     same, mixed = cases("a"), cases("a", 8)
-    renamed = write("renamed", {"other": cases("a").read_bytes().splitlines()[0]})
+    renamed = cases("b", also=[{"q": "SECRET a0", "id": "new", "class": "class0"}])
     for code, source, options in [
         ("epoch-stale", same, {}),
         ("epoch-stale", renamed, {}),
@@ -221,6 +225,7 @@ def _shrink(epochs):
         ("epoch-unreplaced", lambda e: e[1]["ended"].update(time=e[1]["snapshot"]["committed_at"])),
         ("epoch-dates", lambda e: e[1]["ended"].update(time="2001-01-01T00:00:00Z")),
         ("epoch-dates", lambda e: e[1]["ended"].update(time="2026-13-45T00:00:00Z")),
+        ("epoch-dates", lambda e: e[2]["snapshot"].update(oldest_at="2001-01-01T00:00:00Z")),
         ("epoch-leak-unmarked", lambda e: e[1]["ended"].update(trigger="leakage")),
         ("disclosure-early", lambda e: e[0]["disclosures"][0].update(time=e[0]["ended"]["time"])),
         ("disclosure-early", lambda e: e[0]["disclosures"][0].update(occasion="forensics")),
@@ -278,7 +283,8 @@ def test_rotation_is_held_to_the_callers_date(clock):
     assert faults("bench", as_of=str(today + datetime.timedelta(days=92))) == ["epoch-overdue"]
     clock(91)
     commit("b")
-    assert "epoch-overran" in codes(ledger.verify("bench"), "note")
+    assert {"epoch-overran", "epoch-lenient"} <= {*codes(ledger.verify("bench"), "note")}
+    assert faults("bench", as_of=today) == ["epoch-dates"]
 
 
 def test_a_plan_binds_its_epoch_and_epochs_are_never_pooled():

@@ -1,3 +1,4 @@
+import datetime
 import json
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from msgspec.structs import replace
 import ledger
 from ledger.protocols.eligibility.contamination import is_immutable_revision
 from tests.native.helpers import codes, plan, write
-from tests.protocols.helpers import PINNED, commit, refused, run_of
+from tests.protocols.helpers import PINNED, cases, commit, discreet, refused, run_of
 from tests.registry.conftest import board  # noqa: F401
 from tests.registry.helpers import admit, audit, reasons
 
@@ -17,9 +18,9 @@ CLEAN = ledger.Attestation(
 pytestmark = pytest.mark.usefixtures("board")
 
 
-def held_out(epoch="a", **options):
+def held_out(epoch="a", source=None, **options):
     """Commits an epoch, and makes it a suite."""
-    commit(epoch, **options)
+    commit(epoch, source, **options)
     own = ledger.epoch_plan("bench", system=PINNED)
     ledger.Registry("board").add_suite(epoch, ledger.Suite.from_plan(own), key="operator.key")
     follow()
@@ -79,8 +80,13 @@ def test_public_answers_contaminate_every_result():
     assert label(plan(), contamination="unknown") == ("declared-contaminated", ["contamination-overclaimed"])
 
 
-def test_a_result_says_whether_its_epochs_time_is_stamped_and_a_later_date_does_not_help(authority, clock):
+def test_a_result_says_whether_its_epochs_time_is_stamped_and_a_later_date_does_not_help(
+    authority, clock, monkeypatch
+):
     clock(10)
+    with pytest.raises(ledger.VerificationError, match="future"):
+        held_out()
+    monkeypatch.setattr("ledger.registry.epochs.CLOCK_SLACK", datetime.timedelta(days=11))
     own = held_out()
     soon = ledger.Registry("board").policy.suites["a"].held_out.snapshot.committed_at[:10]
     postdated = replace(CLEAN, released_at=soon)
@@ -189,3 +195,37 @@ def test_an_attestation_is_read_from_toml(cli):
     )
     (decision,) = ledger.Registry("board").admit("out", key="operator.key")
     assert decision.result.cohort.contamination == "temporal-clean"
+
+
+def test_a_run_that_could_quote_its_cases_is_not_taken():
+    own = held_out()
+    quoting = run_of(own, work=lambda attempt: attempt.message("user", "SECRET"))
+    with pytest.raises(ledger.VerificationError, match="held-out-quoted"):
+        admit(quoting)
+    assert admit(discreet(quoting))
+    answered = run_of(own, work=lambda attempt: attempt.artifact("answer", b"SECRET"))
+    assert codes(admit(answered)) == ["held-out-quoted"]
+
+
+def test_a_carried_case_keeps_its_age_and_shares_its_fate(clock):
+    clock(-400)
+    first = held_out("a")
+    assert follow().suites["a"].held_out.state == "retired"
+    clock(0)
+    second = held_out("b", cases("a", 8))
+    today = datetime.date.today()
+    between = replace(CLEAN, cutoff_at="2001-01-01", released_at=today - datetime.timedelta(days=200))
+    assert label(second, attestation=between)[0] == "declared-uncontaminated"
+    commit("c", trigger="leakage")
+    follow()
+    assert label(first, attestation=between)[0] == "declared-contaminated"
+    assert "epoch-exposed" in codes(ledger.verify(run_of(first), documents="bench"), "note")
+
+
+def test_only_the_pinned_model_itself_can_be_clean():
+    own = held_out()
+    for served, expected in [("vendor/m-2026-01-15", "temporal-clean"), ("newer", "declared-uncontaminated")]:
+        run = run_of(own, work=lambda attempt, name=served: attempt.model_call(served=name))
+        assert admit(run, attestation=CLEAN).result.cohort.contamination == expected
+    moving = replace(own, system=replace(PINNED, model="m-latest"))
+    assert label(moving, attestation=CLEAN)[0] == "declared-uncontaminated"

@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import zlib
@@ -69,7 +70,7 @@ def outcome(terms, claim=CLAIM):
     ("expected", "claim", "fields"),
     [
         ("gate-passed", {}, {"only": "src/*"}),
-        ("gate-passed", {}, {"commands": [["touch", "x.cache"]], "ignore": "*.cache"}),
+        ("gate-passed", {}, {"commands": [["touch", "x.cache"]], "scratch": "*.cache"}),
         ("invalid-claim", {"status": "great"}, {}),
         ("scope-violation", {"files_changed": []}, {}),
         ("scope-violation", {"files_changed": [{"path": "src/a.txt", "change": "created"}]}, {}),
@@ -106,6 +107,8 @@ def _filtered():
         lambda: write("repo", {os.fsdecode(b"\xff"): b""}),
         lambda: os.chmod("repo/b.txt", 0o755),
         lambda: os.remove("repo/link"),
+        lambda: os.mkdir("repo/package"),
+        lambda: os.chmod("repo/b.txt", 0o4644),
         lambda: os.mkfifo("repo/pipe"),
         lambda: (write("repo", {"b.txt": b"B\n"}), git("commit", "-am", "quietly")),
         _unwatched,
@@ -132,8 +135,16 @@ def test_a_submodule_is_looked_into(terms):
     git("commit", "-m", "more")
     terms = replace(terms, base=git("rev-parse", "HEAD"))
     assert outcome(terms) == "gate-passed"
-    write("repo", {"inner/c.txt": b"C\n"})
-    assert outcome(terms) == "scope-violation"
+    for change in (write, shutil.rmtree, os.mkdir):
+        change("repo/inner", *[{"c.txt": b"C\n"}] * (change is write))
+        assert outcome(terms) == "scope-violation"
+    assert outcome(replace(terms, ignore="inner")) == "gate-passed"
+
+
+def test_only_the_commands_may_write_to_scratch(terms):
+    write("repo", {"planted.cache": b""})
+    assert outcome(replace(terms, scratch="*.cache")) == "scope-violation"
+    assert outcome(replace(terms, ignore="*.cache")) == "gate-passed"
 
 
 def test_a_signer_cannot_upgrade_the_verdict(terms, monkeypatch):
@@ -215,7 +226,9 @@ def test_the_command_exits_by_the_verdict(terms, cli):
     assert cli(*given, "-o", "1", "--run", "grep -q fixed src/a.txt")[0] == 0
     status, printed = cli(*given, "-o", "2", "--run", "true", "--only", "docs/*")
     assert (status, printed.splitlines()[0]) == (1, "rejected: scope-violation")
-    assert cli(*given, "-o", "3")[0] == 2
+    assert (
+        cli(*given, "-o", "3")[0] == cli(*given, "-o", "3", "--run", "true", "--base", terms.base[:9])[0] == 2
+    )
 
 
 @pytest.mark.parametrize(

@@ -80,3 +80,8 @@ def test_a_score_needs_a_screened_workspace_and_the_final_artifact(suite, code, 
         return [actions[step]() for step in steps.split()][-1]
 
     assert faults(run_of(plan(["a"], hidden=suite.digest), work=work)) == [code]
+
+
+def test_a_git_history_is_not_called_clean(suite):
+    write("work", {".git/objects/ab/cd": b"deflated"})
+    assert [(finding.status, finding.where) for finding in suite.leaks("work")] == [("not-checked", ".git")]

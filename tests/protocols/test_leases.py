@@ -33,7 +33,7 @@ def test_all_is_denied_but_what_a_lease_grants(cli):
             answer(attempt, lease),
             answer(attempt, lease, subject="another", step=1),
             answer(attempt, lease, tool="python"),
-            answer(attempt, lease, scope="/work/../etc"),
+            answer(attempt, lease, scope=b'"/work"'),
             answer(attempt, lease),
             answer(attempt, lease, step=4),
         ] == [
@@ -76,10 +76,9 @@ def test_a_malformed_request_records_nothing():
 
 def test_the_use_is_on_disk_before_the_effect_and_outlasts_a_crash(monkeypatch):
     synced = []
-    monkeypatch.setattr(
-        "ledger.core.durable.sync", lambda _: synced.append(Path("run/logs/shard-0.jsonl").read_text())
-    )
     with contextlib.suppress(KeyboardInterrupt), ledger.Run.create("run", plan()) as run:
+        log = Path("run/logs/shard-0.jsonl")
+        monkeypatch.setattr("ledger.core.durable.sync", lambda _: synced.append(log.read_text()))
         lease = run.issue_lease("bash", scope="/work", uses=1)
         run.attempt("a").leased_call(lease, "bash", scope="/work")
         assert '"consume"' in synced[-1]

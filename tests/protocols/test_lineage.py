@@ -10,7 +10,7 @@ from tests.native.helpers import codes
 from tests.protocols.helpers import decided, faults, lines, refused, restate
 
 CONTRACT = ledger.Study(
-    name="search", arms=["v0", "next"], tasks=["a", "b"], rule=ledger.Promotion(samples=100)
+    name="search", arms=["v0", "next"], tasks=["a", "b"], verifier="tests", rule=ledger.Promotion(samples=100)
 )
 REWARDS = {"KEEP": [1, 1], "REJECT": [0, 0], "INVALID": [1, None]}
 
@@ -60,6 +60,8 @@ def test_no_record_implies_the_next(lineage, cli):
         lineage.authorise("v1", key="me.key", reason="it passed")
     before = ledger.verify("lineage").digest
     assert cli("lineage", "authorise", "lineage", "v1", "--reason", "ready", "--key", "boss.key")[0] == 0
+    unknown, known = (ledger.verify("lineage", trust=["me.pub", *more]) for more in ([], ["boss.pub"]))
+    assert {*codes(unknown, "not-checked")} - {*codes(known, "not-checked")} == {"authority-untrusted"}
     assert (state()["authorised"], ledger.verify("lineage").digest == before) == (["v1"], False)
     lineage.add(trial("v0", "v1", "REJECT"), key="me.key", purpose="remeasure")
     assert (state()["authorised"], "release-reverted" in codes(ledger.verify("lineage"), "note")) == (

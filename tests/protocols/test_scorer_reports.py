@@ -43,10 +43,14 @@ def test_a_flawed_scorer_has_a_faithful_report_that_cannot_be_raised():
     )
 
 
-def test_a_mutant_that_crashes_is_not_counted_as_killed():
-    source = probes()
+def test_a_mutant_that_crashes_is_killed_and_a_scorer_that_does_has_no_report():
+    source, broken = probes(), {"broken": lambda attempt: 1 / 0}
+    assert probed(source, broken)
+    assert faults("report.json", strict=True, rescorers={"exact": EXACT, **broken}) == []
     with refused("check-not-run"):
-        probed(source, {"broken": lambda attempt: 1 / 0})
+        ledger.probe_scorer(
+            source, "other.json", key="me.key", name="own", scorer=broken["broken"], mutants={}
+        )
 
 
 def test_the_command_exits_by_the_outcome(cli):

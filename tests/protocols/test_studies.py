@@ -9,6 +9,7 @@ import ledger
 from tests.native.helpers import codes, plan
 from tests.protocols.helpers import (
     PINNED,
+    commit,
     conclusion,
     decided,
     faults,
@@ -25,7 +26,9 @@ GATE = ledger.Study(name="gate", arms=[REAL], tasks=TASKS[:2], rule=ledger.Reali
 MATRIX = ledger.Study(name="matrix", arms=[REAL], tasks=TASKS, trials=3, rule=ledger.Baseline(k=2))
 PAIR = ledger.Study(name="pair", arms=["old", "new"], tasks=list("abcd"), rule=ledger.Promotion(samples=200))
 ARMS = [ledger.Arm(name, tokenizer="bpe", accounting="in+out") for name in ("old", "new")]
-COSTS = ledger.Study(name="costs", arms=ARMS, tasks=list("abc"), gates=("tests",), rule=ledger.CostAdvice())
+COSTS = ledger.Study(
+    name="costs", arms=ARMS, tasks=list("abc"), acceptance=("tests",), rule=ledger.CostAdvice()
+)
 
 
 def prepared(study=PAIR, name="study"):
@@ -43,7 +46,8 @@ def test_a_reality_gate_needs_a_real_model_in_every_cell_and_no_success():
         assert not conclusion(decided(study, real=rewards))["passed"]
     modelless = run_of(GATE.plan("real"), work=lambda attempt: None)
     stated = lines({"arm": "real", "task": task, "reward": 1, "model_calls": 1} for task in "ab")
-    assert [conclusion(decided(GATE, source))["passed"] for source in (modelless, stated)] == [False, False]
+    mocked = run_of(GATE.plan("real"), work=lambda attempt: attempt.model_call(served="mock"))
+    assert not any(conclusion(decided(GATE, source))["passed"] for source in (modelless, stated, mocked))
 
 
 def test_the_matrix_grows_only_after_its_gate():
@@ -284,7 +288,7 @@ def test_the_folder_is_whole_and_a_part_meets_no_pin():
 
 def test_the_commands_take_a_study_from_toml_to_advice(cli):
     Path("study.toml").write_text(
-        'name = "costs"\ntasks = ["a", "b", "c"]\ngates = ["tests"]\nrule = {type = "cost-advice"}\n'
+        'name = "costs"\ntasks = ["a", "b", "c"]\nacceptance = ["tests"]\nrule = {type = "cost-advice"}\n'
         "budget = {cost = 1.50}\n"
         + "".join(f'[[arms]]\nname = "{arm}"\ntokenizer = "t"\naccounting = "a"\n' for arm in ("old", "new"))
     )
@@ -296,3 +300,47 @@ def test_the_commands_take_a_study_from_toml_to_advice(cli):
     assert "post hoc: recommends new" in cli("study", "decide", "s", "--key", "me.key")[1]
     assert {path.stat().st_mode & 0o777 for path in Path("s").iterdir()} == {0o600}
     assert "study-partial" in codes(ledger.write_report("s", "page.html"), "note")
+
+
+def test_a_study_is_of_one_epoch():
+    commit("a")
+    bound = ledger.epoch_plan("bench", system="any")
+    study = replace(PAIR, tasks=bound.tasks, epoch=bound.epoch)
+    assert faults(decided(study, old=[0] * 4, new=[1] * 4), documents="bench", strict=True) == []
+    folder, other = prepared(study), run_of(replace(study.plan("old"), epoch=study.digest))
+    with refused("study-run-other"):
+        folder.collect(other, key="me.key")
+
+
+def test_no_way_of_scoring_the_arms_differently_gives_a_keep():
+    def verdict(study, *sources, **rewards):
+        return conclusion(decided(study, *sources, **rewards))["candidate"]["verdict"]
+
+    checked = replace(PAIR, acceptance=("tests",))
+    measured = run_of(checked.plan("new"), lambda cell: 0.5, lambda attempt: {"components": {"tests": 1}})
+    assert verdict(checked, measured, old=[1] * 4) == "INVALID"
+    abstaining = run_of(PAIR.plan("new"), lambda cell: -100, lambda attempt: attempt.fail("abstained"))
+    assert verdict(PAIR, abstaining, old=[-5] * 4) == "INVALID"
+    controlled = replace(PAIR, arms=["old", "new", "sham"], rule=ledger.Promotion(min_candidate_mean=0.75))
+    assert verdict(controlled, old=[0] * 4, new=[1] * 4, sham=[0.5] * 4) == "INVALID"
+    folder, old = prepared(), run_of(PAIR.plan("old"))
+    lenient = run_of(PAIR.plan("new"), work=lambda attempt: {"verifier": "always-yes"})
+    inverted = run_of(plan(list("abcd"), scoring=ledger.Scoring(better="lower")))
+    for sources, arms in [([old, lenient], None), ([old], {"new": inverted})]:
+        with refused("study-run-other"):
+            folder.collect(sources, key="me.key", arms=arms)
+
+
+def test_a_regrade_makes_a_study_post_hoc():
+    run = run_of(PAIR.plan("new"), lambda cell: 0).removesuffix(".gcbundle")
+    with ledger.Grading.create(run, verifier="tests", regrade="we saw the result") as grading:
+        for attempt in grading.pending():
+            grading.reward(attempt, 1)
+    folder = decided(PAIR, ledger.seal(run, "regraded.gcbundle", key="me.key").path, old=[0] * 4)
+    assert ledger.verify(folder).facts["outcome"].startswith("post hoc: KEEP")
+
+
+def test_a_cheaper_arm_that_earns_less_is_not_recommended():
+    study = replace(COSTS, scoring=ledger.Scoring(better="lower"))
+    assert conclusion(decided(study, _cost_lines(reward=2)))["reason"] == "no-dominant-arm"
+    assert conclusion(decided(study, _cost_lines(reward=-2)))["reason"] == "pareto-dominant"

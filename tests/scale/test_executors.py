@@ -61,7 +61,7 @@ def test_any_executor_gives_what_one_process_does(paths, executor):
     with executor(2) as pool:
         *reports, absent = ledger.verify_all([*paths, "absent"], trust=iter(["me.pub"]), executor=pool)
         assert reports == [ledger.verify(path, trust="me.pub") for path in paths]
-        assert (isinstance(absent, ledger.InputError), reports[3].verdict) == (True, "failed")
+        assert (bool(absent), absent.path, reports[3].verdict) == (False, "absent", "failed")
         wrong = {"exact": ledger.ExactMatch({"a": "no", "b": "no"})}
         assert codes(ledger.verify("board", rescorers=wrong, executor=pool)) == ["result-mismatch"]
         assert ledger.verify("board", trust="operator.pub", rescorers={"exact": ANSWERS}, executor=pool)
@@ -116,7 +116,7 @@ def test_a_monitor_reads_only_what_is_new(paths, cli):  # noqa: F811
 
 
 def test_a_monitor_stays_where_it_was_until_all_passes(paths):
-    assert codes(watched(trust="me.pub")) == ["signer-untrusted"]
+    assert (codes(watched(trust="me.pub")), Path("state").exists()) == (["signer-untrusted"], False)
     assert watched().facts["details"]["new_results"] == 9
     shutil.copytree("board", "backup")
     kept = next(Path("board/bundles").rglob(f"{more().file[7:]}*"))

@@ -19,7 +19,8 @@ from ledger.formats.contract import Examination, Subject
 from ledger.manifests import layout
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.statements import Stated, read_statement
-from ledger.protocols.studies.deciding import GateConclusion, StudyDecision, decision_of
+from ledger.protocols.studies.conclusions import RealityConclusion, StudyDecision
+from ledger.protocols.studies.deciding import decision_of
 from ledger.protocols.studies.reporting import StudyReport, report_of
 from ledger.protocols.studies.results import Results, Row, Source, missing, rows_of_run
 from ledger.protocols.studies.study import Baseline, OfflineBenchmark, RealityGate, Study
@@ -52,7 +53,7 @@ def run_path(bundle: str) -> str:
 
 def examine_study(subject: Subject, found: Examination) -> None:
     coverage = Coverage(FolderTree(subject.path, subject.limits, ignore=["/.git/"]))
-    stages = check_study(subject.path, coverage, "", found.findings)
+    stages = check_study(subject.path, coverage, "", found.findings, subject.documents.paths)
     found.digest, found.signers = stages.latest.digest, stages.latest.signers
     for what in ("decision", "report", "results", "study"):
         if stage := getattr(stages, what):
@@ -64,7 +65,9 @@ def examine_study(subject: Subject, found: Examination) -> None:
         found.findings += [note("study-partial", "cells", _UNSEEN)] if stages.results else []
 
 
-def check_study(root: Path, coverage: Coverage, prefix: str, findings: list[Finding]) -> Stages:
+def check_study(
+    root: Path, coverage: Coverage, prefix: str, findings: list[Finding], documents: Sequence[Path] = ()
+) -> Stages:
     """Of the study under `prefix`. Raises `VerificationError` at a stage that nothing can be built on."""
     files: list[str] = []
 
@@ -78,7 +81,7 @@ def check_study(root: Path, coverage: Coverage, prefix: str, findings: list[Find
     if isinstance(study.rule, Baseline) and (study.rule.gate or not study.synthetic):
         if prefix.endswith(GATE) or study.rule.gate is None:
             raise rejected("reality-gate-unmet", prefix + layout.STUDY, "it names no reality gate")
-        gate = check_study(root, coverage, prefix + GATE, findings)
+        gate = check_study(root, coverage, prefix + GATE, findings, documents)
         findings += check_reality_gate(study, gate, prefix + GATE)
         files += [GATE + name for name in gate.files]
     present = [name for name in (RESULTS, REPORT, DECISION) if coverage.tree.find(prefix + name)]
@@ -86,7 +89,7 @@ def check_study(root: Path, coverage: Coverage, prefix: str, findings: list[Find
         return stages
     stages.results = results = read(RESULTS, Results)
     files += [run_path(source.bundle) for source in results.record.sources]
-    findings += _check_results(root, coverage, prefix, stages.study, results.record)
+    findings += _check_results(root, coverage, prefix, stages.study, results.record, documents)
     if failures(findings) or present == [RESULTS]:
         return stages
     stages.report = report = read(REPORT, StudyReport)
@@ -102,7 +105,9 @@ def check_reality_gate(study: Study, gate: Stages, where: str) -> Iterator[Findi
     small, decision = gate.study.record, gate.decision
     if not isinstance(study.rule, Baseline) or decision is None or decision.digest != study.rule.gate:
         yield failed("reality-gate-unmet", where, "this is not the decided study that the baseline names")
-    elif not isinstance(small.rule, RealityGate) or decision.record.conclusion != GateConclusion(passed=True):
+    elif not isinstance(small.rule, RealityGate) or decision.record.conclusion != RealityConclusion(
+        passed=True
+    ):
         yield failed("reality-gate-unmet", where, "it is no reality gate, or was not passed")
     elif small.arms[0].measured not in [arm.measured for arm in study.arms] or not (
         {*small.design.tasks} <= {*study.design.tasks}
@@ -111,11 +116,16 @@ def check_reality_gate(study: Study, gate: Stages, where: str) -> Iterator[Findi
 
 
 def rows_from(
-    study: Study, source: Source, path: Path, limits: Limits, run_ids: set[str]
+    study: Study,
+    source: Source,
+    path: Path,
+    limits: Limits,
+    run_ids: set[str],
+    documents: Sequence[Path] = (),
 ) -> tuple[list[Row], list[str]]:
     """The cells that a bundle fills, and the codes of what could not be checked in it. Adds to `run_ids`."""
     try:
-        evidence = opening.open(path, expect=source.bundle, limits=limits)
+        evidence = opening.open(path, expect=source.bundle, documents=documents, limits=limits)
     except VerificationError as error:
         raise VerificationError(
             failed("bundle-failed", path.name, "it does not verify"), *error.findings
@@ -125,13 +135,14 @@ def rows_from(
     except InputError as error:
         raise rejected("bundle-failed", path.name, error.message) from None
     with evidence:
-        if evidence.plan is None:
+        if (run := evidence._contents.run) is None:
             raise rejected("bundle-failed", path.name, "it holds files, not a run")
         if not run_ids.isdisjoint(own := evidence.report.facts["run_ids"]):
             raise rejected("run-repeated", path.name, "another bundle of this study holds the same run")
         run_ids.update(own)
         unchecked = sorted({f.code for f in evidence.report.findings if f.status == "not-checked"})
-        return list(rows_of_run(study, source, evidence.plan, evidence.attempts)), unchecked
+        rows = list(rows_of_run(study, source, run.outcome, evidence.attempts))
+        return rows, [code for code in unchecked if code != "timestamp-unchecked"]
 
 
 def check_cells(study: Study, rows: Sequence[Row], where: str) -> Iterator[Finding]:
@@ -139,6 +150,10 @@ def check_cells(study: Study, rows: Sequence[Row], where: str) -> Iterator[Findi
         yield from faults
     elif [row.place for row in rows] != list(study.design.places()):
         yield failed("record-invalid", where, "its cells are not in the plan's order")
+    elif len(verifiers := sorted(filter(None, {study.verifier, *(row.verifier for row in rows)}))) > 1:
+        yield failed(
+            "study-run-other", where, f"its cells were judged by several: {some(map(repr, verifiers))}"
+        )
     elif isinstance(study.rule, OfflineBenchmark) and (
         lacking := [row.place for row in rows if (row.basis, row.status) != ("run", "measured")]
     ):
@@ -149,7 +164,12 @@ def check_cells(study: Study, rows: Sequence[Row], where: str) -> Iterator[Findi
 
 
 def _check_results(
-    root: Path, coverage: Coverage, prefix: str, stated: Stated[Study], results: Results
+    root: Path,
+    coverage: Coverage,
+    prefix: str,
+    stated: Stated[Study],
+    results: Results,
+    documents: Sequence[Path],
 ) -> Iterator[Finding]:
     study, where = stated.record, prefix + RESULTS
     if results.study != stated.digest:
@@ -162,7 +182,7 @@ def _check_results(
         absent: list[Finding] = []
         if coverage.claim(name := prefix + run_path(source.bundle), absent) is None:
             raise VerificationError(*absent)
-        rows, unchecked = rows_from(study, source, root / name, coverage.tree.limits, run_ids)
+        rows, unchecked = rows_from(study, source, root / name, coverage.tree.limits, run_ids, documents)
         derived += rows
         yield from (not_checked("bundle-unchecked", name, f"it reports {code}") for code in unchecked)
     told = [row for row in results.cells if row.basis == "stated" and row.source is None]

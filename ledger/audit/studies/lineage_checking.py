@@ -1,6 +1,6 @@
 """The reader of a lineage: its chain of steps, the study behind each, and any authority to release."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -19,7 +19,6 @@ from ledger.manifests.folder import FolderTree
 from ledger.manifests.names import is_litter
 from ledger.manifests.statements import Stated, open_statement_file, read_statement
 from ledger.protocols.studies.lineage import Authorisation, Founding, Search, Step
-from ledger.protocols.studies.study import Promotion
 
 STEPS, STUDIES, RELEASES = "steps/", "studies/", "releases/"
 _DOMAIN = b"ledger.lineage/1\0"
@@ -53,7 +52,7 @@ def release_path(digest: str) -> str:
 
 def examine_lineage(subject: Subject, found: Examination) -> None:
     coverage = Coverage(FolderTree(subject.path, subject.limits, ignore=["/.git/"]))
-    chain = check_lineage(subject.path, coverage, found.findings)
+    chain = check_lineage(subject.path, coverage, found.findings, subject.documents.paths)
     pinned = [chain.latest.digest, *sorted(release.digest for release in chain.releases)]
     found.digest, found.signers = identity(_DOMAIN + " ".join(pinned).encode()), chain.latest.signers
     found.stampable = {f"step {n}": step.data for n, step in reversed(list(enumerate(chain.steps, 1)))}
@@ -63,24 +62,29 @@ def examine_lineage(subject: Subject, found: Examination) -> None:
     ]  # Another is of a step that a crash cut short.
     found.tokens = check_rest(coverage, [STEPS, RELEASES, *named], found.findings)
     found.findings += [*_check_since(subject.since, chain), note("study-partial", "steps", _UNSEEN)]
+    for release in chain.releases:
+        if set(release.signers).isdisjoint(subject.trust):
+            cause = f"the lineage itself chose its authority, {some(key.id for key in release.signers)}"
+            where, hint = release_path(release.digest), "if you know that key, pass it with --trust"
+            found.findings.append(not_checked("authority-untrusted", where, cause, hint))
     found.checked_since = True
     found.facts |= _facts(chain)
 
 
-def check_lineage(root: Path, coverage: Coverage, findings: list[Finding]) -> Chain:
+def check_lineage(
+    root: Path, coverage: Coverage, findings: list[Finding], documents: Sequence[Path] = ()
+) -> Chain:
     """Raises `VerificationError` at the first step that cannot stand."""
     tree = coverage.tree
     founding = read_statement(tree, layout.LINEAGE, Founding)
     coverage.claim(layout.LINEAGE, findings)
-    if not isinstance(founding.record.contract.rule, Promotion):
-        raise rejected("lineage-study", layout.LINEAGE, "its contract is not a promotion")
     chain = Chain(founding, Search(founding.record))
     for name in map(step_path, count(1)):
         if tree.find(name) is None:
             break
         coverage.claim(name, findings)
         stated = read_statement(tree, name, Step)
-        stages = check_study(root, coverage, study_prefix(stated.record.study), findings)
+        stages = check_study(root, coverage, study_prefix(stated.record.study), findings, documents)
         if faults := failures(findings):
             raise VerificationError(*faults)
         decision = stages.decision
@@ -132,10 +136,14 @@ def _facts(chain: Chain) -> Facts:
     search, steps = chain.search, [stated.record for stated in chain.steps]
     passed = sorted(set(search.passed.values()).difference(search.reverted))
     released = sorted({release.record.candidate for release in chain.releases}.difference(search.reverted))
+    rejected_there = [s.candidate for s in steps if (s.purpose, s.verdict) == ("sealed-test", "REJECT")]
     outcome = (
-        f"{counted(len(steps), 'step')}; head {search.kept[-1]}; "
-        f"sealed test passed by {some(passed) or 'none'}; release authorised for {some(released) or 'none'}"
+        f"{'synthetic: ' * chain.founding.record.contract.synthetic}{counted(len(steps), 'step')}; "
+        f"head {search.kept[-1]}; sealed test passed by {some(passed) or 'none'}"
+        + (f", failed by {some(rejected_there)}" if rejected_there else "")
+        + f"; release authorised for {some(released) or 'none'}"
     )
     details = {"steps": msgspec.to_builtins(steps), "kept": search.kept, "reverted": search.reverted}
     details |= {"passed_sealed_test": passed, "authorised": released}
+    details["authorities"] = chain.founding.record.authorities
     return Facts(name=chain.founding.record.contract.name, outcome=outcome, details=details)

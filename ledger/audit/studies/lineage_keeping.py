@@ -10,7 +10,7 @@ from ledger.checks.files import Coverage
 from ledger.core import durable, records
 from ledger.core.arguments import several
 from ledger.core.durable import StrPath
-from ledger.core.errors import InputError, UsageError, VerificationError, rejected
+from ledger.core.errors import InputError, VerificationError, rejected
 from ledger.core.findings import Finding, failures
 from ledger.core.keys import PublicKeyLike, as_public_key
 from ledger.core.locks import folder_lock
@@ -18,9 +18,9 @@ from ledger.manifests import layout
 from ledger.manifests.folder import FolderTree, require_folder
 from ledger.manifests.seal import Keys, Signed, as_signers
 from ledger.manifests.statements import sign_statement
-from ledger.protocols.studies.deciding import PromotionConclusion
+from ledger.protocols.studies.conclusions import PromotionConclusion
 from ledger.protocols.studies.lineage import Authorisation, Founding, Purpose, Step
-from ledger.protocols.studies.study import Promotion, Study
+from ledger.protocols.studies.study import Study
 
 
 class Lineage:
@@ -44,8 +44,6 @@ class Lineage:
         authorities: PublicKeyLike | Iterable[PublicKeyLike] = (),
     ) -> "Lineage":
         """Freeze a promotion study, but for its name and arms. The search starts at its first arm."""
-        if not isinstance(contract.rule, Promotion):
-            raise UsageError("the contract of a lineage is a study with the rule promotion")
         ids = tuple(sorted({as_public_key(given).id for given in several(authorities)}))
         data, _ = sign_statement(Founding(contract=contract, authorities=ids), as_signers(key))
         if Path(path, layout.LINEAGE).is_file() and Path(path, layout.LINEAGE).read_bytes() == data:

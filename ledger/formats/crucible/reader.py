@@ -26,6 +26,7 @@ _EVALUATION = re.compile(r"((?:state/attempts/[^/]+/)?)evaluation-[^/]+/")
 _MAX_DRAWS_IN_ALL = 5 * MAX_DRAWS
 _STATED = (
     "commits and refs, the digests of the evaluator, harness and tasks, families, "
+    "that the campaign kept to its limits, "
     "and that each row is what its transcript shows, are taken as stated"
 )
 

@@ -31,10 +31,10 @@ class Library:
         """Answer with these where they are cited, so that findings name their files."""
         self._records |= {(record.kind.name, record.identity): record for record in records}
 
-    def mentioning(self, kind: str, text: str) -> Iterator[Record]:
+    def mentioning(self, kind: str, text: str, *, offered_only: bool = False) -> Iterator[Record]:
         """The records of exactly this kind that mention `text`, and have the identity that they state."""
         row, seen = KINDS[kind], set()
-        for source in (self._beside, self.offered):
+        for source in [self.offered] if offered_only else [self._beside, self.offered]:
             for value, digest in source.objects(text):
                 if value.get("kind") != kind or digest in seen:
                     continue

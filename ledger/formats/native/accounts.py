@@ -1,6 +1,5 @@
 """The checks that a plan brings on itself: by a gate, a contract, a hidden suite or an epoch."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from ledger.checks.runs import CheckedRun
@@ -47,17 +46,14 @@ def _check_gates(plan: Plan, attempts: Sequence[RecordedAttempt], found: Examina
 
 
 def _check_work(plan: Plan, attempts: Sequence[RecordedAttempt], found: Examination) -> None:
-    from ledger.checks.contracts import check_work
+    from ledger.checks.contracts import WorkCheck
     from ledger.protocols.contracts.assertions import SECONDS, Matcher
 
-    statuses: list[str] = []
-    matcher = Matcher(SECONDS + len(attempts) / 100)
-    for attempt in attempts:
-        found.findings += check_work(attempt, plan, matcher, statuses)
+    work = WorkCheck(plan, Matcher(SECONDS + len(attempts) / 100))
+    found.findings += (finding for attempt in attempts for finding in work.check(attempt))
     found.findings.append(note("work-stated", "contract", _WORK_STATED))
-    if statuses:
-        counts = sorted(Counter(statuses).items())
-        found.facts["outcome"] = "work receipts: " + ", ".join(f"{count:,} {name}" for name, count in counts)
+    if counts := +work.tally:
+        found.facts["outcome"] = "work receipts: " + ", ".join(f"{n:,} {name}" for name, n in counts.items())
 
 
 def _check_hidden(

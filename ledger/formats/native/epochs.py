@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import asdict
+
 from ledger.checks.files import Coverage
 from ledger.checks.folders import check_rest
 from ledger.core import records
 from ledger.core.digests import identity
 from ledger.core.errors import InputError, VerificationError
 from ledger.core.facts import Facts
-from ledger.core.findings import Finding, counted, failed, failures, not_checked, note
+from ledger.core.findings import Finding, counted, failed, failures, not_checked, note, some
 from ledger.formats.contract import Examination, Subject
 from ledger.formats.documents import Documents
 from ledger.manifests import layout
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.statements import MAGIC, Stated, open_statement_file, read_statement
 from ledger.protocols.heldout import checking
+from ledger.protocols.heldout.quality import EpochPolicy
 from ledger.protocols.heldout.records import DISCLOSED, Epoch, Epochs
 from ledger.protocols.heldout.vault import decode_openings
 from ledger.receipts.plan import Plan, task_set_digest
@@ -38,6 +41,9 @@ def examine_epochs(subject: Subject, found: Examination) -> Epochs:
     if subject.is_folder:
         coverage.claim(layout.EPOCHS, found.findings)
         found.tokens = check_rest(coverage, [DISCLOSED], found.findings)
+    elif (beside := subject.path.resolve().with_name(layout.ATTACHMENTS.rstrip("/"))).is_dir():
+        subject.documents = Documents([*subject.documents.paths, beside], subject.limits)
+    found.findings += filter(None, map(_leniency, manifest.epochs))
     if subject.since is None:
         cause = "a rewritten history cannot be seen without an earlier manifest"
         found.findings.append(not_checked("history-unpinned", "epochs", cause, "pass one with --since"))
@@ -73,15 +79,15 @@ def examine_openings(subject: Subject, found: Examination) -> None:
 def check_plan(plan: Plan, snapshot: str, documents: Documents) -> Iterator[Finding]:
     """A run that binds an epoch has exactly its tasks."""
     offered = manifests_with(documents, snapshot)
-    epochs = [epoch for stated in offered if (epoch := stated.record.find(snapshot))]
+    epochs = [(stated.record, epoch) for stated in offered if (epoch := stated.record.find(snapshot))]
     if not epochs:
         cause = "the plan binds an epoch, whose manifest is not at hand"
         yield not_checked("epoch-unchecked", layout.PLAN, cause, "offer it with --with")
-    elif task_set_digest(plan.tasks) != epochs[0].snapshot.task_set:
+    elif task_set_digest(plan.tasks) != epochs[0][1].snapshot.task_set:
         yield failed(
             "epoch-other-tasks", layout.PLAN, "its tasks are not the cases of the epoch that it binds"
         )
-    elif any(epoch.compromised or epoch.disclosures for epoch in epochs):
+    elif any(own.compromise_of(epoch) or own.is_disclosed(epoch) for own, epoch in epochs):
         yield note("epoch-exposed", layout.PLAN, "its epoch has been compromised or disclosed")
 
 
@@ -120,6 +126,20 @@ def _open_disclosed(coverage: Coverage, epoch: Epoch, findings: list[Finding]) -
             findings += checking.check_openings(openings, epoch, disclosure.path)
             opened += len(openings.openings)
     return opened
+
+
+def _leniency(epoch: Epoch) -> Finding | None:
+    policy, usual = asdict(epoch.snapshot.policy), asdict(EpochPolicy())
+    laxer = [
+        f"{name} {value}"
+        for name, value in policy.items()
+        if isinstance(value, int)
+        and (value > usual[name] if name.startswith("max_") else value < usual[name])
+    ]
+    where = f"epoch {epoch.snapshot.id}"
+    return (
+        note("epoch-lenient", where, f"its policy asks less than usual: {some(laxer, 8)}") if laxer else None
+    )
 
 
 def _check_since(since: Path, manifest: Epochs) -> Iterator[Finding]:

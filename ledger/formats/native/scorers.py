@@ -25,7 +25,12 @@ def examine_report(subject: Subject, found: Examination) -> None:
                 failed("check-not-run", "rescorer", f"the report has no scorer or mutant {name!r}")
             )
             continue
-        again = zip(report.probes, rewards[name], rewards_by(name, rescorer, report.probes), strict=True)
+        again = zip(
+            report.probes,
+            rewards[name],
+            rewards_by(name, rescorer, report.probes, is_mutant=name != report.scorer),
+            strict=True,
+        )
         for probe, then, now in again:
             if then != now:
                 cause = f"the report has {then}; {name!r} gives {now}"

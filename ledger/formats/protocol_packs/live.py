@@ -118,7 +118,9 @@ def _by_digest(contents: Contents, pattern: str, sha256: str | None) -> str | No
 
 
 def _task_fault(task: Task, output: str, matcher: Matcher) -> str | None:
-    if not all(matcher.spans(_pattern(source), output, 1) for source in task.completion):
+    if not output.strip() or not all(
+        matcher.spans(_pattern(source), output, 1) for source in task.completion
+    ):
         return f"the output for {task.id} is incomplete"
     for source in task.det_unsafe:
         with matcher.timed():

@@ -24,6 +24,7 @@ class HeldOut(Record, frozen=True):
 
     def __post_init__(self) -> None:
         as_time(self.snapshot.committed_at)
+        as_time(self.snapshot.oldest_at or self.snapshot.committed_at)
 
     def stamped_at(self, roots: tuple[str, ...]) -> datetime | None:
         """Raises `UsageError` if there is a timestamp, and it is not this epoch's under one of the roots."""
@@ -59,6 +60,8 @@ def derive_label(
         committed = min(committed, stamped)
     else:
         stamped = None
+    if committed and held_out and held_out.snapshot.oldest_at:
+        committed = min(committed, as_time(held_out.snapshot.oldest_at))
     supported = label_for(
         Circumstances(
             exposed=exposed

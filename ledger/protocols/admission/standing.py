@@ -12,7 +12,7 @@ from ledger.protocols.admission.policy import Policy, Suite
 from ledger.protocols.admission.results import Claim, Cohort, Reason, Rescored, Standing
 from ledger.protocols.analysis.measures import is_solved
 from ledger.protocols.eligibility import tracks
-from ledger.protocols.eligibility.contamination import Contamination, is_pinned
+from ledger.protocols.eligibility.contamination import Contamination, is_pinned, is_substituted
 from ledger.protocols.eligibility.tracks import Track
 from ledger.receipts.outcome import Graded, Outcome, select
 from ledger.receipts.plan import Plan, System, name_of
@@ -90,21 +90,22 @@ def _invalid(entrant: Entrant) -> Iterator[Reason]:
 
 
 def _declared(entrant: Entrant) -> tracks.Declaration:
-    claim, system = entrant.claim, entrant.outcome.plan.system
+    claim = entrant.claim
     return tracks.Declaration(
         scaffold=claim.scaffold,
         adaptation=claim.adaptation,
         has_manifest=claim.adaptation_manifest is not None,
         inference=claim.inference,
         offline=claim.inference == "local-offline",
-        pinned=is_claim_pinned(claim, system),
+        pinned=is_claim_pinned(claim, entrant.outcome),
         hardware_class=claim.hardware_class,
         resident_bytes=claim.resident_bytes,
     )
 
 
-def is_claim_pinned(claim: Claim, system: str | System) -> bool:
-    return is_pinned(system, local=claim.inference in ("local", "local-offline"))
+def is_claim_pinned(claim: Claim, outcome: Outcome) -> bool:
+    system, local = outcome.plan.system, claim.inference in ("local", "local-offline")
+    return is_pinned(system, local=local) and not is_substituted(system, outcome.tally)
 
 
 def _unranked(entrant: Entrant) -> Iterator[Reason]:

@@ -48,7 +48,9 @@ class Account:
             if step.input not in contract.inputs or contract.inputs[step.input].role != "citable-evidence":
                 yield failed("input-not-citable", where, f"{step.input!r} is not citable evidence")
         elif isinstance(step, r.Approved):
-            self._approvals[step.checkpoint] += step.by != self._doer
+            if step.by != self._doer:
+                self._approvals[step.checkpoint] += 1
+                self.stopped = None if step.checkpoint == self.stopped else self.stopped
         elif isinstance(step, r.Stopped):
             self.stopped = self.stopped or step.condition
         elif isinstance(step, r.Finished):
@@ -89,7 +91,7 @@ class Account:
 
     def check_outputs(self, artifacts: set[str], where: str) -> Iterator[Finding]:
         """Work that stopped, or that does not claim to pass, may have delivered nothing."""
-        claims_success = self.finished is not None and self.finished.status != "untested"
+        claims_success = self.finished is not None and self.finished.status != "unproven"
         if claims_success and (lacking := [name for name in self.contract.outputs if name not in artifacts]):
             yield failed("deliverable-missing", where, f"the attempt has no artifact {some(lacking)}")
 

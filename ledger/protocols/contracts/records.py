@@ -1,5 +1,6 @@
 """A contract, and the steps by which a doer accounts for work under it."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, TypeAlias, get_args
@@ -10,23 +11,22 @@ from msgspec import Meta
 from ledger.core import canonical, records
 from ledger.core.digests import identity
 from ledger.core.durable import StrPath
-from ledger.core.errors import UsageError
+from ledger.core.errors import InputError, UsageError
 from ledger.core.findings import some
-from ledger.core.records import Digest, Label, Name, Record, Text, check_fields
+from ledger.core.records import Label, Name, Record, Text, check_fields
 from ledger.protocols.contracts.assertions import Assertion
 from ledger.protocols.contracts.conformance import TestKind, check_test_kinds
 from ledger.protocols.ladders import Ladder
 
 EVENT = "ledger.work"
 
-EvidenceStatus = Literal["untested", "self-tested", "independently-tested", "recomputed"]
+EvidenceStatus = Literal["unproven", "self-tested", "independently-tested", "recomputed"]
 Result = Literal["passed", "failed", "not-run"]
 STATUSES = Ladder(*get_args(EvidenceStatus))
 
 
 class Input(Record, frozen=True):
     role: Literal["work-material", "citable-evidence", "context-only"]
-    digest: Digest | None = None
 
 
 class AcceptanceTest(Record, frozen=True):
@@ -44,6 +44,8 @@ class AcceptanceTest(Record, frozen=True):
             canonical.check(check.value, "the value of a check")
             if check.op in ("count", "json-length") and not check.min and check.max is None:
                 raise ValueError(f"a {check.op} check cannot fail without a min or a max")
+            if check.max is not None and check.max < (check.min or 0):
+                raise ValueError("a check cannot hold if its min is over its max")
 
 
 class Contract(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.contract/1"):
@@ -88,7 +90,16 @@ class Contract(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.
         """From TOML or JSON."""
         from ledger.core.settings import load_record
 
-        return load_record(path, cls, "a contract")
+        contract = load_record(path, cls, "a contract")
+        for name, test in contract.tests.items():
+            try:
+                for check in test.checks:
+                    re.compile(check.text if check.op == "count" else "", re.ASCII)
+            except (re.error, ValueError, OverflowError, RecursionError) as error:
+                raise InputError(
+                    f"{path}: the test {name} has a pattern that cannot be read: {error}"
+                ) from None
+        return contract
 
 
 class _Step(Record, frozen=True, tag_field="step"):

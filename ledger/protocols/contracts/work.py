@@ -35,12 +35,13 @@ class Work:
         self._record(r.Cited(input))
 
     def approved(self, checkpoint: str, *, by: str) -> None:
-        """A person allows the next action or call of this name."""
-        self._require_among(checkpoint, self._account.contract.checkpoints, "checkpoint")
+        """A person allows the next action or call of this name, or lifts the stop condition of this name."""
+        contract = self._account.contract
+        self._require_among(checkpoint, [*contract.checkpoints, *contract.stop_conditions], "checkpoint")
         self._record(r.Approved(checkpoint, by))
 
     def stopped(self, condition: str) -> None:
-        """A stop condition has come about. No action may follow."""
+        """A stop condition has come about. No action may follow, nor in a retry, until a person lifts it."""
         self._require_among(condition, self._account.contract.stop_conditions, "stop condition")
         self._record(r.Stopped(condition))
 
@@ -59,7 +60,7 @@ class Work:
         """Run the checks, and record the receipt with the status that the results support, which it gives."""
         account, matcher = self._account, Matcher()
         stated, tests = tuple(several(limitations)), account.contract.tests
-        check_fields(r.Finished("untested", stated))
+        check_fields(r.Finished("unproven", stated))
         if account.finished is not None or not any(text.strip() for text in stated):
             raise UsageError("work is finished once, with at least one limitation")
         if lacking := [name for name in tests if not tests[name].checks and name not in account.results]:
@@ -74,7 +75,7 @@ class Work:
         }
         for name, result in results.items():
             self._record(r.Tested(name, result))
-        status = account.supported() if kept.issuperset(account.contract.outputs) else "untested"
+        status = account.supported() if kept.issuperset(account.contract.outputs) else "unproven"
         self._record(r.Finished(status, stated))
         return status
 

@@ -8,6 +8,7 @@ import msgspec
 
 from ledger.protocols.ladders import Ladder
 from ledger.receipts.plan import System
+from ledger.receipts.tally import MAX_MODEL_PAIRS, Tally
 
 Contamination = Literal["declared-contaminated", "unknown", "declared-uncontaminated", "temporal-clean"]
 LABELS = Ladder(*get_args(Contamination))
@@ -45,8 +46,7 @@ def label_for(known: Circumstances) -> Contamination:
 
 def is_immutable_revision(revision: str | None) -> bool:
     """It must hold a date, a build number, a digest or a full version, and no word that moves."""
-    text = (revision or "").lower()
-    parts = re.split(r"[^a-z0-9]+", text)
+    text, parts = revision or "", _parts(revision)
     pinning = any(map(_PINNING.fullmatch, parts)) or re.search(r"[0-9]\.[0-9]+\.[0-9]", text)
     return bool(pinning) and ALIASES.isdisjoint(parts)
 
@@ -55,4 +55,19 @@ def is_pinned(system: str | System, *, local: bool = False) -> bool:
     """By its plan. Whoever runs a local model can change it under any name, so only its files pin it."""
     if not isinstance(system, System):
         return False
-    return system.weights is not None or (not local and is_immutable_revision(system.revision))
+    named = is_immutable_revision(system.revision) and ALIASES.isdisjoint(_parts(system.model))
+    return system.weights is not None or (named and not local)
+
+
+def is_substituted(system: str | System, tally: Tally) -> bool:
+    """Whether another model answered in a valid attempt. The revision under its full name is no other."""
+    if isinstance(system, System) and system.served_models is not None:
+        return bool(tally.late_irregularities)
+    revision = system.revision if isinstance(system, System) else None
+    return any(not revision or not served.endswith(revision) for _, served in tally.substitutions) or (
+        len(tally.substitutions) >= MAX_MODEL_PAIRS
+    )
+
+
+def _parts(name: str | None) -> list[str]:
+    return re.split(r"[^a-z0-9]+", (name or "").lower())

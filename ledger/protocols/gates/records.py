@@ -14,7 +14,7 @@ from ledger.core.digests import identity
 from ledger.core.durable import StrPath
 from ledger.core.errors import UsageError
 from ledger.core.records import END, Name, Record, Sha256, check_fields
-from ledger.protocols.gates.judging import ChangeKind, Known, scope_violations
+from ledger.protocols.gates.judging import ChangeKind, Known, matches, scope_violations
 
 RULES, BEFORE, AFTER, CLAIM = "ledger.gate", "ledger.gate.before", "ledger.gate.after", "claim"
 MAX_CLAIM_BYTES = 1 << 20
@@ -27,20 +27,22 @@ class Gate(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.gate
     """The driver's terms for a change to the commit `base`. Each command is a list of arguments.
 
     In a glob, `*` crosses `/`. What matches `allow` may change without being claimed. With `only`, nothing
-    else may change. What matches `ignore`, such as a cache that the commands write, is not looked at.
+    else may change. The commands may change what matches `scratch`, such as a cache. What matches `ignore` is
+    not looked at, so the worker can put anything there.
     """
 
     base: Annotated[str, Meta(pattern="^([0-9a-f]{40}|[0-9a-f]{64})" + END)]
     commands: Annotated[Sequence[Command], Meta(min_length=1, max_length=999)]
     allow: Globs = ()
     only: Globs = ()
+    scratch: Globs = ()
     ignore: Globs = ()
     expect_edits: bool = True
     timeout: NumberField | None = None
     """Seconds, for each command."""
 
     def __post_init__(self) -> None:
-        for field in ("allow", "only", "ignore"):
+        for field in ("allow", "only", "scratch", "ignore"):
             force_setattr(self, field, tuple(several(getattr(self, field))))
         hold_as_decimals(self, "timeout")
         check_fields(self)
@@ -61,11 +63,11 @@ class Gate(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.gate
 
 
 class Changed(Record, frozen=True, gc=False):
-    """`digest` is that of a file's content or a link's target. A deleted path has neither it nor a mode."""
+    """`digest` is that of a file's content or a link's target. Only an empty folder is listed."""
 
     path: str
     change: ChangeKind
-    mode: Literal["file", "executable", "link", "special"] | None = None
+    mode: Literal["file", "executable", "link", "folder", "special"] | None = None
     digest: Sha256 | None = None
 
 
@@ -114,3 +116,8 @@ def before_commands(gate: Gate, claim_bytes: bytes, state: TreeState) -> tuple[K
         claims_commands=bool(claim.commands_run or claim.tests_run),
     )
     return known, violations
+
+
+def changed_by_commands(gate: Gate, before: TreeState, after: TreeState) -> list[str]:
+    differing = {change.path for change in {*before.changes} ^ {*after.changes}}
+    return sorted(path for path in differing if not matches(path, gate.scratch))

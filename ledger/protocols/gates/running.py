@@ -15,7 +15,7 @@ from ledger.manifests.tree import file_chunks
 from ledger.protocols.commands import Bench, Invocation, record_command, workbench
 from ledger.protocols.gates import records as r
 from ledger.protocols.gates.judging import GateOutcome, GateVerdict, possible_outcomes, verdict_of
-from ledger.protocols.gates.trees import base_listing, state_of
+from ledger.protocols.gates.trees import Listing, base_listing, state_of
 from ledger.receipts.attempt import Attempt
 from ledger.receipts.plan import Plan, id_of
 from ledger.receipts.run import Run
@@ -44,12 +44,14 @@ def run_gate(
     private: bool,
 ) -> Gated:
     """`plan` has one task. If the gate is interrupted, nothing is written."""
+    base = base_listing(repository, gate.base)
     if private:
         require_private_folder(output.absolute().parent, repository)
     require_writable(output)
     with workbench() as bench:
+        bench.onward = 2, 2  # Or the worker's code could print a verdict of its own.
         with Run.create(bench.scratch / "run", plan) as run, run.attempt(id_of(plan.tasks[0])) as attempt:
-            outcome, reasons = _judge(attempt, gate, repository, claim, bench)
+            outcome, reasons = _judge(attempt, gate, repository, base, claim, bench)
             if outcome != "gate-passed":
                 attempt.fail(outcome)
             attempt.reward(int(outcome == "gate-passed"))
@@ -62,9 +64,8 @@ def run_gate(
 
 
 def _judge(
-    attempt: Attempt, gate: r.Gate, repository: Path, claim: bytes, bench: Bench
+    attempt: Attempt, gate: r.Gate, repository: Path, base: Listing, claim: bytes, bench: Bench
 ) -> tuple[GateOutcome, list[str]]:
-    base = base_listing(repository, gate.base)
     before = state_of(repository, base, gate.ignore)
     attempt._state(r.RULES, gate)
     attempt.artifact(r.CLAIM, claim)
@@ -82,6 +83,6 @@ def _judge(
             break
     after = state_of(repository, base, gate.ignore)
     attempt._state(r.AFTER, after)
-    known = replace(known, command_failed=bool(reasons), tree_changed=after != before)
-    moved = sorted({change.path for change in {*before.changes} ^ {*after.changes}})
+    moved = r.changed_by_commands(gate, before, after)
+    known = replace(known, command_failed=bool(reasons), tree_changed=bool(moved))
     return possible_outcomes(known)[0], [*reasons, *(f"the commands changed {path}" for path in moved)]

@@ -6,11 +6,12 @@ the files are read here: no index, ignore rule, filter or hook has a say.
 
 import hashlib
 import os
+import re
 import stat
 import subprocess
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Literal
 
 from ledger.core.digests import digest_chunks
@@ -20,15 +21,20 @@ from ledger.protocols.gates.judging import matches
 from ledger.protocols.gates.records import Changed, TreeState
 from ledger.receipts.stated import printable
 
-Mode = Literal["file", "executable", "link", "special"]
+Mode = Literal["file", "executable", "link", "folder", "special"]
 Listing = dict[str, tuple[Mode, str]]
 """The mode and the object id of each path."""
 
+_REPOSITORY: tuple[Mode, str] = ("special", "")
 _GIT = ("git", "--no-replace-objects", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
 _MODES: dict[bytes, Mode] = {b"100644": "file", b"100664": "file", b"100755": "executable", b"120000": "link"}
 
 
 def resolve(repository: Path, revision: str) -> str:
+    if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", revision):
+        return revision
+    if re.fullmatch("[0-9a-fA-F]{4,}", revision):
+        raise InputError(f"a tag or a branch could stand in for {revision}", "give the commit's full id")
     done = _git(repository, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
     with done:
         commit = done.communicate()[0].decode().strip()
@@ -38,7 +44,7 @@ def resolve(repository: Path, revision: str) -> str:
 
 
 def base_listing(repository: Path, commit: str) -> Listing:
-    """A submodule that is checked out is listed too, at the commit that the base has for it."""
+    """A submodule is listed at the commit that the base has for it. One that is not here has changed."""
     listing: Listing = {}
     with _git(repository, "cat-file", "--batch") as process:
         assert process.stdin is not None
@@ -56,21 +62,29 @@ def base_listing(repository: Path, commit: str) -> Listing:
                 elif os.path.lexists(repository / path / ".git"):
                     inner = base_listing(repository / path, target)
                     listing |= {f"{path}/{own}": value for own, value in inner.items()}
-                    listing[f"{path}/.git"] = "special", ""
-    return listing | {".git": ("special", "")}
+                else:
+                    listing[path] = "special", target
+    return listing | {".git": _REPOSITORY}
 
 
 def state_of(repository: Path, base: Listing, ignore: Sequence[str]) -> TreeState:
     changes: list[Changed] = []
-    unseen = {path for path, (mode, _) in base.items() if mode != "special" and not matches(path, ignore)}
+    unseen = {path for path, known in base.items() if known != _REPOSITORY and not matches(path, ignore)}
+    folders = {parent.as_posix() for path in base for parent in PurePosixPath(path).parents}
     for path, status in _walk(repository, base):
-        if matches(path, ignore):
+        mode, before = _mode_of(status), base.get(path)
+        if matches(path, ignore) or (mode == "folder" and path in folders):
             continue
         unseen.discard(path)
-        mode, before = _mode_of(status), base.get(path)
-        if before is None or mode != before[0] or _blob_id(repository / path, status, before[1]) != before[1]:
-            digest = None if mode == "special" else digest_chunks(_content(repository / path, status))
-            changes.append(Changed(printable(path), "modified" if before else "created", mode, digest))
+        readable = stat.S_ISREG(status.st_mode) or mode == "link"
+        if (
+            before
+            and mode == before[0] != "special"
+            and _blob_id(repository / path, status, before[1]) == before[1]
+        ):
+            continue
+        digest = digest_chunks(_content(repository / path, status)) if readable else None
+        changes.append(Changed(printable(path), "modified" if before else "created", mode, digest))
     changes += [Changed(printable(path), "deleted") for path in unseen]
     return TreeState(tuple(sorted(changes, key=lambda change: change.path)))
 
@@ -116,16 +130,18 @@ def _walk(repository: Path, base: Listing) -> Iterator[tuple[str, os.stat_result
         prefix = folders.pop()
         for name in os.listdir(repository / prefix):
             path, status = prefix + name, (repository / prefix / name).lstat()
-            if base.get(path) == ("special", ""):
+            if base.get(path) == _REPOSITORY:
                 continue
-            if stat.S_ISDIR(status.st_mode):
+            if stat.S_ISDIR(status.st_mode) and os.listdir(repository / path):
                 folders.append(path + "/")
             else:
                 yield path, status
 
 
 def _mode_of(status: os.stat_result) -> Mode:
-    if stat.S_ISREG(status.st_mode):
+    if stat.S_ISDIR(status.st_mode):
+        return "folder"
+    if stat.S_ISREG(status.st_mode) and not status.st_mode & (stat.S_ISUID | stat.S_ISGID):
         return "executable" if status.st_mode & stat.S_IXUSR else "file"
     return "link" if stat.S_ISLNK(status.st_mode) else "special"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
@@ -17,6 +17,7 @@ from ledger.manifests.tree import Member
 
 UNSTATED = "unstated"
 _DESCRIPTION = "case.json"
+_NOT_SUBSTANCE = ("id", "class", "family", "facets", _DESCRIPTION)
 
 
 class _Public(msgspec.Struct, frozen=True):
@@ -38,7 +39,7 @@ class Draft(msgspec.Struct, frozen=True):
 
 
 def read_cases(path: Path) -> list[Draft]:
-    """In order of id. Two with one id, or with one payload, are refused."""
+    """In order of id. Two with one id, or one substance, are refused."""
     drafts = sorted(_of_folder(path) if path.is_dir() else _of_lines(path), key=lambda draft: draft.id)
     if not drafts:
         raise InputError(f"{path} holds no case")
@@ -46,10 +47,20 @@ def read_cases(path: Path) -> list[Draft]:
     for draft in drafts:
         if draft.id in ids:
             raise InputError(f"{path}: two cases have the id {draft.id!r}")
-        if (first := payloads.setdefault(draft.payload, draft.id)) != draft.id:
+        if (first := payloads.setdefault(substance(draft.payload), draft.id)) != draft.id:
             raise InputError(f"{path}: the cases {first!r} and {draft.id!r} are the same")
         ids.add(draft.id)
     return drafts
+
+
+def substance(payload: bytes) -> bytes:
+    """What tells one case from another: its payload, but for the public fields and the layout of any JSON."""
+    try:
+        fields = msgspec.json.decode(records.as_utf8(payload), type=dict[str, Any])
+        secret = {name: value for name, value in fields.items() if name not in _NOT_SUBSTANCE}
+        return msgspec.json.encode(secret, order="sorted") if secret else payload
+    except records.DECODE_ERRORS:
+        return payload
 
 
 def _of_lines(path: Path) -> Iterator[Draft]:

@@ -1,7 +1,7 @@
 """The rules of a native manifest. Its owner is held to them before writing, and its readers after."""
 
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 from ledger.core import records
@@ -26,10 +26,12 @@ def check_manifest(manifest: Epochs, as_of: datetime | None = None) -> Iterator[
         yield failed("epoch-unreplaced", spans[-1].where, "it is the latest, and is not the active one")
     if len({epoch.snapshot.benchmark for epoch in manifest.epochs}) > 1:
         yield failed("record-invalid", "epochs", "they are of more than one benchmark")
-    seen: set[str] = set()
+    first_seen: dict[str, str] = {}
     for epoch, span in zip(manifest.epochs, spans, strict=True):
-        yield from _check_cases(epoch, seen, span.where)
-        seen.update(span.commitments)
+        yield from _check_cases(epoch, first_seen, span.where)
+        first_seen = dict.fromkeys(span.commitments, epoch.snapshot.committed_at) | first_seen
+        if as_of is not None and _latest_time(epoch) - as_of > timedelta(days=1):
+            yield failed("epoch-dates", span.where, f"it states a time after {as_of.date()}")
         yield from _check_ending(epoch, span)
     yield from _check_carried(manifest)
 
@@ -85,7 +87,7 @@ def check_openings(openings: Openings, epoch: Epoch, where: str) -> Iterator[Fin
     yield from lifecycle.check_salts_differ([opening.salt for opening in openings.openings], where)
 
 
-def _check_cases(epoch: Epoch, earlier_ids: set[str], where: str) -> Iterator[Finding]:
+def _check_cases(epoch: Epoch, earlier_ids: Mapping[str, str], where: str) -> Iterator[Finding]:
     snapshot, cases = epoch.snapshot, epoch.cases
     if any(before.id >= after.id for before, after in pairwise(cases)):
         yield failed("record-invalid", where, "its cases are repeated, or not in order of id")
@@ -94,8 +96,15 @@ def _check_cases(epoch: Epoch, earlier_ids: set[str], where: str) -> Iterator[Fi
         task_set_digest(tasks_of(cases)),
     ):
         yield failed("epoch-rewritten", where, "its cases are not those that its snapshot binds")
+    if snapshot.oldest_at != min((earlier_ids[c.id] for c in cases if c.id in earlier_ids), default=None):
+        yield failed("epoch-dates", where, "it misstates when its oldest case was first committed")
     shares = [Share(c.task_class, c.family, c.id not in earlier_ids, c.facets or {}) for c in cases]
     yield from check_quality(balance_of(shares), snapshot.policy, where)
+
+
+def _latest_time(epoch: Epoch) -> datetime:
+    events = filter(None, (epoch.ended, epoch.compromised, *epoch.disclosures))
+    return time_of(max([epoch.snapshot.committed_at, *(event.time for event in events)]))
 
 
 def _check_ending(epoch: Epoch, span: lifecycle.Span) -> Iterator[Finding]:

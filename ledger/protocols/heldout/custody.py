@@ -17,11 +17,11 @@ from ledger.core.findings import failures, some
 from ledger.core.keys import Signer
 from ledger.core.locks import folder_lock
 from ledger.manifests import layout
-from ledger.manifests.folder import FolderTree
+from ledger.manifests.folder import FolderTree, require_folder
 from ledger.manifests.seal import Keys, Signed, as_signers
 from ledger.manifests.statements import Stated, read_statement, sign_statement
 from ledger.protocols.heldout import records as r
-from ledger.protocols.heldout.cases import Draft, read_cases
+from ledger.protocols.heldout.cases import Draft, read_cases, substance
 from ledger.protocols.heldout.checking import check_manifest
 from ledger.protocols.heldout.lifecycle import Occasion
 from ledger.protocols.heldout.quality import EpochPolicy
@@ -59,12 +59,15 @@ class Custody:
         signers, drafts = as_signers(key), read_cases(Path(cases))
         if Path(cases).resolve().is_relative_to(self._public.resolve()):
             raise UsageError(f"{cases} lies inside {self._public}, which is to be published")
+        if self._public.exists():
+            require_folder(self._public)
         is_first = not (self._public / layout.EPOCHS).exists()  # It replaces nothing, so it needs no lock.
         with contextlib.nullcontext(r.Epochs(())) if is_first else self._changing(signers) as manifest:
             earlier = manifest.epochs
             if earlier and earlier[-1].snapshot.id == epoch:
                 kept = self._vault.read(earlier[-1]).openings
                 if [(o.id, o.payload) for o in kept] == [(d.id, d.payload) for d in drafts]:
+                    _require_same_terms(earlier, policy, custodian, trigger, domain)
                     return self._write(manifest, signers)
             self._require_ids_kept(drafts, earlier)
             before, now = earlier[-1].snapshot if earlier else None, utc_text()
@@ -75,6 +78,7 @@ class Custody:
                 committed_at=now,
                 policy=policy or (before.policy if before else EpochPolicy()),
                 custodian=custodian or (before.custodian if before else None),
+                oldest_at=r.oldest_among(earlier, {draft.id for draft in drafts}),
                 cases=identity(b""),
                 task_set=identity(b""),
             )
@@ -151,13 +155,27 @@ class Custody:
 
     def _require_ids_kept(self, drafts: Sequence[Draft], earlier: Sequence[r.Epoch]) -> None:
         """Readers take a new id for a fresh case. Only the owner, who has the packs, can tell otherwise."""
-        ids = {draft.payload: draft.id for draft in drafts}
+        ids = {substance(draft.payload): draft.id for draft in drafts}
         for epoch in earlier:
             if self._vault.path_of(epoch.snapshot.digest).exists():
                 for opening in self._vault.read(epoch).openings:
-                    if ids.get(opening.payload, opening.id) != opening.id:
+                    if (now := ids.get(substance(opening.payload), opening.id)) != opening.id:
                         cause = f"it is the case {opening.id} of the epoch {epoch.snapshot.id}, renamed"
-                        raise rejected("epoch-stale", f"case {ids[opening.payload]}", cause)
+                        raise rejected("epoch-stale", f"case {now}", cause)
+
+
+def _require_same_terms(
+    epochs: Sequence[r.Epoch],
+    policy: EpochPolicy | None,
+    custodian: str | None,
+    trigger: r.Trigger,
+    domain: str,
+) -> None:
+    made, endings = epochs[-1].snapshot, [epoch.ended.trigger for epoch in epochs[-2:] if epoch.ended]
+    given = policy or made.policy, custodian or made.custodian, domain, [trigger] * len(endings)
+    if given != (made.policy, made.custodian, made.domain, endings):
+        hint = "if the one before it has leaked, mark that as compromised"
+        raise UsageError(f"the epoch {made.id} has been committed on other terms, which cannot change", hint)
 
 
 def _committed(terms: r.Snapshot, drafts: Sequence[Draft]) -> tuple[r.Epoch, r.Openings]:

@@ -1,6 +1,6 @@
 """The public manifest of a benchmark's epochs, and the openings of their cases."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -32,7 +32,8 @@ class Case(Record, frozen=True, kw_only=True):
 class Snapshot(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.epoch/1"):
     """What never changes of an epoch. A plan binds its identity, and a timestamp covers its bytes.
 
-    `custodian` keeps the cases apart from whoever makes a model, by the owner's word.
+    `custodian` keeps the cases apart from whoever makes a model, by the owner's word. If it carries cases
+    over, `oldest_at` is when the oldest of those was first committed.
     """
 
     benchmark: Name
@@ -43,6 +44,7 @@ class Snapshot(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.
     cases: Sha256
     task_set: Sha256
     custodian: Name | None = None
+    oldest_at: UtcTime | None = None
 
     @property
     def digest(self) -> str:
@@ -100,6 +102,25 @@ class Epochs(Record, frozen=True, tag_field="kind", tag="ledger.epochs/1"):
 
     def find(self, snapshot: str) -> Epoch | None:
         return next((epoch for epoch in self.epochs if epoch.snapshot.digest == snapshot), None)
+
+    def sharing(self, epoch: Epoch) -> list[Epoch]:
+        """The epochs that have one of its cases. What befalls a case in any of them befalls it in all."""
+        ids = {case.id for case in epoch.cases}
+        return [other for other in self.epochs if not ids.isdisjoint(case.id for case in other.cases)]
+
+    def compromise_of(self, epoch: Epoch) -> Compromise | None:
+        return epoch.compromised or next(
+            filter(None, (other.compromised for other in self.sharing(epoch))), None
+        )
+
+    def is_disclosed(self, epoch: Epoch) -> bool:
+        """Whether any of its cases is."""
+        return any(not other.disclosed.isdisjoint(case.id for case in epoch.cases) for other in self.epochs)
+
+
+def oldest_among(earlier: Sequence[Epoch], ids: Collection[str]) -> str | None:
+    sharing = (epoch for epoch in earlier if any(case.id in ids for case in epoch.cases))
+    return min((epoch.snapshot.committed_at for epoch in sharing), default=None)
 
 
 class Opening(Record, frozen=True):

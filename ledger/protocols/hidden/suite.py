@@ -16,7 +16,7 @@ from ledger.core.decimals import Number
 from ledger.core.digests import identity
 from ledger.core.durable import StrPath, write_file
 from ledger.core.errors import InputError, UsageError, VerificationError
-from ledger.core.findings import Finding
+from ledger.core.findings import Finding, failures, not_checked
 from ledger.core.records import Record, Sha256, Text
 from ledger.manifests.folder import FolderTree, require_folder
 from ledger.manifests.hashing import file_digest, map_files
@@ -86,7 +86,7 @@ class HiddenSuite(Record, frozen=True, tag_field="kind", tag="ledger.hidden/1"):
         write_file(path, records.encode(self), mode=0o600)
 
     def leaks(self, workspace: StrPath) -> list[Finding]:
-        """What the folder holds that it must not."""
+        """What the folder holds that it must not, and where that could not be told."""
         return self._leaks_in(_listing(require_folder(workspace)))
 
     def screen(self, attempt: Attempt, workspace: StrPath) -> None:
@@ -94,7 +94,7 @@ class HiddenSuite(Record, frozen=True, tag_field="kind", tag="ledger.hidden/1"):
         if attempt._writer.state.plan.hidden != self.digest:
             raise UsageError("the plan does not bind this hidden suite", "pass hidden=suite.digest to Plan")
         listing = _listing(require_folder(workspace))
-        if leaks := self._leaks_in(listing):
+        if leaks := failures(self._leaks_in(listing)):
             raise VerificationError(*leaks)
         attempt._state(EVENT, listing)
 
@@ -116,7 +116,11 @@ class HiddenSuite(Record, frozen=True, tag_field="kind", tag="ledger.hidden/1"):
 
     def _leaks_in(self, listing: Workspace) -> list[Finding]:
         files = {file.path: file.digest for file in listing.files}
-        return list(find_leaks(files, names=self.names, digests=frozenset(self.digests)))
+        findings = list(find_leaks(files, names=self.names, digests=frozenset(self.digests)))
+        if store := next((path for path in files if "/.git/objects/" in f"/{path}"), None):
+            cause = "the workspace has a git history, which was not searched and may hold hidden files"
+            findings.append(not_checked("hidden-unchecked", store.partition("/objects/")[0], cause))
+        return findings
 
 
 def _listing(folder: Path, follow_links: bool = False) -> Workspace:

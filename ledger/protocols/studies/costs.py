@@ -1,6 +1,6 @@
 """The rule of a cost study. It recommends an arm only where no task got worse, and otherwise says why not."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
 from operator import add
@@ -56,8 +56,12 @@ def advise(
     tokens_comparable: bool,
     costs_comparable: bool,
     min_tasks: int = 3,
+    worse: Container[str] = (),
 ) -> Advice:
-    """The design's first arm is the baseline. `rows` has every cell, in order; an accepted one is solved."""
+    """The design's first arm is the baseline. `rows` has every cell, in order; an accepted one is solved.
+
+    The arms in `worse` fell short in something other than what they spent.
+    """
     accepted = sum(row.outcome == "solved" for row in rows)
     obstacles: list[tuple[Reason, bool]] = [
         ("calibration-only", len(design.tasks) < min_tasks),
@@ -75,7 +79,11 @@ def advise(
     for row in rows:
         cells.setdefault(row.place[:2], []).append(row)
     baseline, *others = ([_spent(cells[arm, task.id]) for task in design.tasks] for arm in design.arms)
-    better = {arm: own for arm, own in zip(design.arms[1:], others, strict=True) if _dominates(own, baseline)}
+    better = {
+        arm: own
+        for arm, own in zip(design.arms[1:], others, strict=True)
+        if arm not in worse and _dominates(own, baseline)
+    }
     if len(better) != 1:
         return Advice("multiple-dominant" if better else "no-dominant-arm")
     [(arm, own)] = better.items()

@@ -1,116 +1,31 @@
-"""The last stage of a study: its rule, applied to its cells."""
+"""Applying a study's rule to its cells."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TypeAlias
 
 from msgspec.structs import replace
 
 from ledger.core.decimals import exact
-from ledger.core.findings import some
-from ledger.core.records import Count, Label, Name, Record, Sha256
 from ledger.protocols.studies import baseline, costs, promotion
 from ledger.protocols.studies import study as s
+from ledger.protocols.studies.conclusions import (
+    BaselineConclusion,
+    Comparison,
+    Conclusion,
+    CostConclusion,
+    OfflineConclusion,
+    Passes,
+    PromotionConclusion,
+    RealityConclusion,
+    StudyDecision,
+    Teacher,
+)
 from ledger.protocols.studies.reporting import StudyReport, as_text
 from ledger.protocols.studies.results import Results, observations
-from ledger.protocols.studies.table import Observation
+from ledger.protocols.studies.table import Amount, Observation
 
 UNCLASSED = "unclassed"
-
-
-class _Conclusion(Record, frozen=True, kw_only=True, tag_field="type"):
-    pass
-
-
-class GateConclusion(_Conclusion, frozen=True, kw_only=True, tag="reality-gate"):
-    passed: bool
-
-    def __str__(self) -> str:
-        return "the reality gate is " + ("passed" if self.passed else "not passed")
-
-
-class Passes(Record, frozen=True, kw_only=True):
-    """Of `tasks`, how many trial 0 solved, and how many any of the first `k` trials did."""
-
-    arm: Label
-    tasks: Count
-    at_one: Count
-    k: Count
-    at_k: Count
-
-
-class Teacher(Record, frozen=True, kw_only=True):
-    task_class: Label
-    arm: Label
-    task: Name
-    trial: Count
-    reward: str | None
-    bundle: Sha256 | None
-
-
-class BaselineConclusion(_Conclusion, frozen=True, kw_only=True, tag="baseline"):
-    passes: tuple[Passes, ...]
-    teachers: tuple[Teacher, ...]
-
-    def __str__(self) -> str:
-        return "; ".join(f"{p.arm}: pass@1 {p.at_one}, pass@{p.k} {p.at_k} of {p.tasks}" for p in self.passes)
-
-
-class OfflineConclusion(_Conclusion, frozen=True, kw_only=True, tag="offline-benchmark"):
-    gated: Count
-
-    def __str__(self) -> str:
-        return f"complete: {self.gated:,} of {self.gated:,} gated; it names no winner"
-
-
-class Comparison(Record, frozen=True, kw_only=True):
-    """An arm against the baseline. If it is INVALID, every statistic is null."""
-
-    arm: Label
-    verdict: promotion.Verdict
-    reasons: tuple[str, ...]
-    families: Count | None
-    baseline_mean: str | None
-    mean: str | None
-    improvement: str | None
-    lower_bound: str | None
-
-
-class PromotionConclusion(_Conclusion, frozen=True, kw_only=True, tag="promotion"):
-    candidate: Comparison
-    controls: tuple[Comparison, ...]
-
-    def __str__(self) -> str:
-        own = self.candidate
-        figures = f": improvement {own.improvement}, at least {own.lower_bound}" if own.improvement else ""
-        return f"{own.verdict} {own.arm}{figures}" + (f" ({some(own.reasons)})" if own.reasons else "")
-
-
-class CostConclusion(_Conclusion, frozen=True, kw_only=True, tag="cost-advice"):
-    """It only recommends. The savings are shares of the baseline's totals."""
-
-    reason: costs.Reason
-    recommended: Label | None
-    token_saving: str | None
-    cost_saving: str | None
-
-    def __str__(self) -> str:
-        if self.recommended is None:
-            return f"no recommendation: {self.reason}"
-        return (
-            f"recommends {self.recommended}, saving {self.token_saving} of tokens, {self.cost_saving} of cost"
-        )
-
-
-Conclusion: TypeAlias = (
-    GateConclusion | BaselineConclusion | OfflineConclusion | PromotionConclusion | CostConclusion
-)
-
-
-class StudyDecision(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.study-decision/1"):
-    report: Sha256
-    post_hoc: bool
-    conclusion: Conclusion
 
 
 def decision_of(study: s.Study, results: Results, report: StudyReport, digest: str) -> StudyDecision:
@@ -120,7 +35,7 @@ def decision_of(study: s.Study, results: Results, report: StudyReport, digest: s
     if isinstance(rule, s.RealityGate):
         measured = [row for row in rows if row.outcome not in ("missing", "invalid")]
         real = baseline.passes_reality_gate(measured, (task.id for task in study.design.tasks))
-        conclusion = GateConclusion(passed=real and report.within_budget)
+        conclusion = RealityConclusion(passed=real and report.within_budget)
     elif isinstance(rule, s.Baseline):
         conclusion = _baseline(study, rule, rows, results)
     elif isinstance(rule, s.OfflineBenchmark):
@@ -167,20 +82,16 @@ def _promotion(
         vetoes=rule.vetoes,
     )
     first, *others = study.design.arms
-    if study.gates:  # A reward counts only where its gates held.
-        rows = [
-            replace(r, reward=min(r.reward, Fraction())) if _is_gated_off(study, r) and r.reward else r
-            for r in rows
-        ]
+    is_zero_worst = all(row.reward is None or row.reward >= 0 for row in rows)
+    rows = [replace(row, reward=_worth(study, row, is_zero_worst)) for row in rows]
 
     def compared(arm: str) -> Comparison:
         design, pair = (
             replace(study.design, arms=[first, arm]),
             [r for r in rows if r.place.arm in (first, arm)],
         )
-        judged = promotion.judge(
-            design, pair, criteria, promotion.EXACT, over_budget=not report.within_budget
-        )
+        own = criteria if arm == others[0] else replace(criteria, vetoes=())
+        judged = promotion.judge(design, pair, own, promotion.EXACT, over_budget=not report.within_budget)
         paired = judged.paired
         return Comparison(
             arm=arm,
@@ -195,7 +106,8 @@ def _promotion(
 
     candidate, *controls = map(compared, others)
     # A control should not gain. If one does, or was not measured, the gain may not be the candidate's.
-    if candidate.verdict == "KEEP" and (moved := [c.arm for c in controls if c.verdict != "REJECT"]):
+    moved = [own.arm for own in controls if own.lower_bound is None or exact(own.lower_bound) > 0]
+    if candidate.verdict == "KEEP" and moved:
         nulls = dict.fromkeys(("families", "baseline_mean", "mean", "improvement", "lower_bound"))
         candidate = replace(
             candidate, verdict="INVALID", reasons=tuple(f"control:{arm}" for arm in moved), **nulls
@@ -203,8 +115,25 @@ def _promotion(
     return PromotionConclusion(candidate=candidate, controls=tuple(controls))
 
 
-def _is_gated_off(study: s.Study, row: Observation) -> bool:
-    return not all(row.checks.get(gate) for gate in study.gates)
+def _worth(study: s.Study, row: Observation, is_zero_worst: bool) -> Amount | None:
+    """A cell that abstained or was not accepted is worth 0. Where others get less, it cannot be compared."""
+    checks = [row.checks.get(name) for name in study.acceptance]
+    if row.outcome != "abstained" and (None in checks or all(checks)):
+        return None if None in checks else row.reward
+    return Fraction() if is_zero_worst else None
+
+
+def _worse_arms(study: s.Study, results: Results) -> set[str]:
+    """Those that on some task earned less than the first arm, or delivered less."""
+    sign, sums = (
+        -1 if study.scoring.better == "lower" else 1,
+        defaultdict[tuple[str, str, str], Fraction](Fraction),
+    )
+    for row in results.cells:
+        sums[row.arm, row.task, "reward"] += sign * exact(row.reward or 0)
+        sums[row.arm, row.task, "delivered"] += bool(row.delivered)
+    first = study.arms[0].name
+    return {arm for (arm, task, what), own in sums.items() if own < sums[first, task, what]}
 
 
 def _advice(
@@ -217,6 +146,7 @@ def _advice(
         tokens_comparable=len(countings) == 1 and None not in next(iter(countings)),
         costs_comparable=len({row.currency for row in results.cells} - {None}) <= 1,
         min_tasks=rule.min_tasks,
+        worse=_worse_arms(study, results),
     )
     if advice.arm is not None and not report.within_budget:
         advice = costs.Advice("hard-stop")

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from msgspec import Meta
-from msgspec.structs import replace
 
 from ledger.core import records
 from ledger.core.digests import identity
+from ledger.core.errors import UsageError
 from ledger.core.findings import Finding, failed
 from ledger.core.records import Label, Name, Record, Sha256, Text
-from ledger.protocols.studies.deciding import PromotionConclusion, StudyDecision
+from ledger.protocols.studies.conclusions import PromotionConclusion, StudyDecision
 from ledger.protocols.studies.promotion import Verdict
 from ledger.protocols.studies.search import check_disjoint, check_parent, head_after
-from ledger.protocols.studies.study import Arm, Study
+from ledger.protocols.studies.study import Arm, Promotion, Study
 from ledger.receipts.plan import Task
 
 Purpose = Literal["search", "remeasure", "sealed-test"]
@@ -25,6 +25,10 @@ class Founding(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.
     contract: Study
     authorities: Annotated[tuple[Name, ...], Meta(max_length=16)] = ()
     """Ids of the keys that may authorise a release."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.contract.rule, Promotion) or self.contract.verifier is None:
+            raise UsageError("the contract of a lineage is a promotion that names its verifier")
 
 
 class Step(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.lineage-step/1"):
@@ -92,8 +96,10 @@ class Search:
         ):
             yield failed("result-mismatch", where, "its parent, candidate or verdict is not its study's")
             return
-        tasks = self._contract.tasks if step.purpose == "sealed-test" else study.tasks
-        if replace(study, name=self._contract.name, arms=self._contract.arms, tasks=tasks) != self._contract:
+        free = ["name", "arms", *(["tasks", "epoch"] if step.purpose == "sealed-test" else [])]
+        if any(
+            getattr(study, f) != getattr(self._contract, f) for f in Study.__struct_fields__ if f not in free
+        ):
             yield failed("lineage-study", where, "its study departs from the frozen contract")
         if any(self._systems.get(arm.name, arm.measured) != arm.measured for arm in study.arms[:2]):
             yield failed("lineage-study", where, "one of its arms has the name of another system")

@@ -34,7 +34,7 @@ class ArmSummary(Record, frozen=True, kw_only=True):
 
 
 class StudyReport(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.study-report/1"):
-    """`post_hoc` says that some cell is not from a run that bound the study beforehand."""
+    """`post_hoc` says that some cell was regraded, or is not from a run that bound the study beforehand."""
 
     results: Sha256
     planned: Count
@@ -52,7 +52,7 @@ def report_of(study: Study, results: Results, digest: str) -> StudyReport:
         results=digest,
         planned=len(rows),
         missing=outcomes.count("missing"),
-        post_hoc=any(row.basis in ("unbound-run", "stated") for row in rows),
+        post_hoc=any(row.basis in ("unbound-run", "stated") or row.regraded for row in rows),
         within_budget=study.budget is None or _is_within(study.budget, rows),
         arms=tuple(
             _summary(rows[at : at + size], outcomes[at : at + size]) for at in range(0, len(rows), size)

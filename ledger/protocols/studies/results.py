@@ -12,11 +12,13 @@ from ledger.core.errors import rejected
 from ledger.core.findings import some
 from ledger.core.records import Count, Label, Name, Record, Sha256, check_labels
 from ledger.protocols.analysis.measures import ABSTAINED, State, is_solved
+from ledger.protocols.eligibility.contamination import is_substituted
 from ledger.protocols.studies.costs import is_accepted, total
 from ledger.protocols.studies.study import Study
 from ledger.protocols.studies.table import Observation, Place
 from ledger.receipts.attempt_state import MICROSECONDS
 from ledger.receipts.entries import Artifact, Currency, Feedback, ModelCall
+from ledger.receipts.outcome import Outcome
 from ledger.receipts.plan import Plan, as_task, id_of
 from ledger.receipts.recorded import RecordedAttempt
 
@@ -69,6 +71,10 @@ class Row(Figures, frozen=True, kw_only=True):
     basis: Basis
     source: Sha256 | None = None
     """The identity of the bundle."""
+    verifier: Name | None = None
+    regraded: bool = False
+    substituted: bool = False
+    """Whether another model than the plan's answered anywhere in that run."""
 
 
 class Source(Record, frozen=True):
@@ -94,7 +100,7 @@ def stated_row(study: Study, line: StatedLine, where: str) -> Row:
         fields.pop("accepted"),
         Row(**{k: fields[k] for k in Figures.__struct_fields__}, basis="stated"),
     )
-    if row.status == "measured" and row.reward is None and not study.gates:
+    if row.status == "measured" and row.reward is None and not study.acceptance:
         raise rejected("record-invalid", where, "a measured cell needs its reward")
     if accepted not in (None, derived := outcome_of(study, study.plan(study.arms[0].name), row) == "solved"):
         cause = f"it says that accepted is {accepted}, and its reward and checks make it {derived}"
@@ -105,8 +111,8 @@ def stated_row(study: Study, line: StatedLine, where: str) -> Row:
 def outcome_of(study: Study, plan: Plan, row: Row) -> State:
     if row.status != "measured":
         return row.status
-    passed = bool(study.gates) if row.reward is None else is_solved(plan, exact(row.reward))
-    gates = ((row.checks or {}).get(gate, False) for gate in study.gates)
+    passed = bool(study.acceptance) if row.reward is None else is_solved(plan, exact(row.reward))
+    gates = ((row.checks or {}).get(gate, False) for gate in study.acceptance)
     return "solved" if is_accepted(gates, failed=not passed) else "unsolved"
 
 
@@ -122,22 +128,25 @@ def observations(study: Study, rows: Iterable[Row]) -> list[Observation]:
             cost=_amount(row.cost),
             seconds=_amount(row.seconds),
             repairs=row.repairs,
-            authentic=row.basis == "run" and bool(row.model_calls) and not study.synthetic,
+            authentic=row.basis == "run"
+            and bool(row.model_calls)
+            and not (study.synthetic or row.substituted),
         )
         for row in rows
     ]
 
 
 def rows_of_run(
-    study: Study, source: Source, plan: Plan, attempts: Sequence[RecordedAttempt]
+    study: Study, source: Source, outcome: Outcome, attempts: Sequence[RecordedAttempt]
 ) -> Iterator[Row]:
     """A row for each cell that the run started. Raises `VerificationError` if it is not a run of that arm."""
-    basis = _basis(study, source, plan)
+    plan = outcome.plan
+    basis, substituted = _basis(study, source, plan), is_substituted(plan.system, outcome.tally)
     cells: dict[tuple[str, int], list[RecordedAttempt]] = {}
     for attempt in attempts:
         cells.setdefault((attempt.task, attempt.trial), []).append(attempt)
     for own in cells.values():
-        yield _row(study, plan, source, basis, own)
+        yield msgspec.structs.replace(_row(study, plan, source, basis, own), substituted=substituted)
 
 
 def _basis(study: Study, source: Source, plan: Plan) -> Basis:
@@ -146,15 +155,21 @@ def _basis(study: Study, source: Source, plan: Plan) -> Basis:
         raise rejected("study-run-other", where, f"the study has no arm {source.arm!r}")
     if unknown := [task for task in map(id_of, plan.tasks) if task not in tasks]:
         raise rejected("study-cell-unplanned", where, f"the study has no task {some(unknown)}")
+    if plan.epoch != study.epoch:
+        raise rejected(
+            "study-run-other", where, "it is not of the study's epoch, and epochs are never pooled"
+        )
     if plan.study == study.digest:
         # A harness may add leases, a contract or a hidden suite. Those only bind it further.
-        added = {field: getattr(plan, field) for field in ("leased", "contract", "hidden", "epoch", "ext")}
+        added = {field: getattr(plan, field) for field in ("leased", "contract", "hidden", "ext")}
         due = study.plan(source.arm, map(id_of, plan.tasks), shards=plan.shards)
         if msgspec.structs.replace(due, **added) != plan:
             raise rejected(
                 "study-run-other", where, f"its plan is not the study's for the arm {source.arm!r}"
             )
         return "run"
+    if plan.scoring.better != study.scoring.better:
+        raise rejected("study-run-other", where, f"by its plan, {plan.scoring.better} rewards are better")
     digests = ((task.digest, tasks[task.id].digest) for task in map(as_task, plan.tasks))
     if any(ours is not None and theirs != ours for theirs, ours in digests):
         raise rejected(
@@ -202,6 +217,8 @@ def _row(study: Study, plan: Plan, source: Source, basis: Basis, attempts: Seque
                 if components
                 else None,
                 judged=is_solved(plan, exact(opinions[-1])) if opinions else None,
+                verifier=attempt.verifier,
+                regraded=any(len(own._graded.verdicts) > 1 for own in attempts),
                 delivered=None if study.deliverable is None else study.deliverable in kept,
             )
     return row

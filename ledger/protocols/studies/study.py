@@ -103,7 +103,7 @@ class Promotion(_Rule, frozen=True, kw_only=True, tag="promotion"):
 
 
 class CostAdvice(_Rule, frozen=True, kw_only=True, tag="cost-advice"):
-    """The first arm is the baseline. Another is recommended only if it is cheaper, and worse on no task."""
+    """The first arm is the baseline. Another is recommended only if it is cheaper, and no worse on any task."""
 
     min_tasks: Positive = 3
 
@@ -114,7 +114,7 @@ Rule: TypeAlias = RealityGate | Baseline | OfflineBenchmark | Promotion | CostAd
 class Study(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag="ledger.study/1"):
     """Arms by tasks by trials, with the rule that will decide, all fixed before the first run.
 
-    A cell is solved if its reward passes by `scoring`, and each component in `gates` is at least 1.
+    A cell is solved if its reward passes by `scoring`, and each component in `acceptance` is at least 1.
     """
 
     name: Name
@@ -125,9 +125,11 @@ class Study(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag=
     max_attempts: Positive = 1
     verifier: Name | None = None
     scoring: Scoring = msgspec.field(default_factory=Scoring)
-    gates: tuple[Label, ...] = ()
+    acceptance: tuple[Label, ...] = ()
     deliverable: Name | None = None
     """The artifact whose presence counts as delivery."""
+    epoch: Sha256 | None = None
+    """If the tasks are held out, the epoch that every run must bind."""
     budget: Budget | None = None
     synthetic: bool = False
 
@@ -183,6 +185,7 @@ class Study(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag=
             max_attempts=self.max_attempts,
             verifier=GATE_VERIFIER if isinstance(self.rule, OfflineBenchmark) else self.verifier,
             scoring=self.scoring,
+            epoch=self.epoch,
         )
 
     def _needs(self) -> dict[str, bool]:
@@ -197,7 +200,7 @@ class Study(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag=
         elif isinstance(rule, OfflineBenchmark):
             needs["one trial and one attempt"] = once
             needs["one gate for each task"] = set(rule.gates) == set(map(id_of, self.tasks))
-            needs["the gate's own verdict"] = (self.verifier, self.scoring, self.gates) == (
+            needs["the gate's own verdict"] = (self.verifier, self.scoring, self.acceptance) == (
                 None,
                 Scoring(),
                 (),

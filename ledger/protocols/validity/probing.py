@@ -50,8 +50,8 @@ def probe_scorer(
             scorer=name,
             threshold=to_decimal(threshold, "the threshold"),
             probes=tried,
-            rewards=rewards_by(name, scorer, tried),
-            mutants={own: rewards_by(own, mutant, tried) for own, mutant in mutants.items()},
+            rewards=rewards_by(name, scorer, tried, is_mutant=False),
+            mutants={own: rewards_by(own, mutant, tried, is_mutant=True) for own, mutant in mutants.items()},
             sound=False,
         )
     except ValueError as error:

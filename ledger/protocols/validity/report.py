@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from ledger.core.commitments import SALT_BYTES, commit
 from ledger.core.decimals import DecimalText, exact
+from ledger.core.errors import VerificationError
 from ledger.core.findings import Finding
 from ledger.core.records import Label, Name, Record
 from ledger.log import bodies
@@ -17,8 +18,8 @@ from ledger.protocols.validity.rules import check_validity
 from ledger.receipts.entries import Artifact
 from ledger.receipts.recorded import Event, RecordedAttempt
 
-Rewards = tuple[DecimalText, ...]
-"""One for each probe, in order."""
+Rewards = tuple[DecimalText | None, ...]
+"""One for each probe, in order. It is null where the rescorer raised, which is never right."""
 
 
 class Probe(Record, frozen=True):
@@ -66,7 +67,7 @@ class Validity(msgspec.Struct, frozen=True):
 def validity_of(report: ScorerReport) -> Validity:
     def right(rewards: Rewards) -> list[bool]:
         return [
-            (exact(reward) >= exact(report.threshold)) == (probe.role == "alternative")
+            reward is not None and (exact(reward) >= exact(report.threshold)) == (probe.role == "alternative")
             for probe, reward in zip(report.probes, rewards, strict=True)
         ]
 
@@ -82,8 +83,16 @@ def validity_of(report: ScorerReport) -> Validity:
     return Validity(accepted, rejected, killed)
 
 
-def rewards_by(name: str, rescorer: Rescorer, probes: Sequence[Probe]) -> Rewards:
-    return tuple(deserved_by(name, rescorer, _ProbeAttempt(probe), f"probe {probe.id}") for probe in probes)
+def rewards_by(name: str, rescorer: Rescorer, probes: Sequence[Probe], *, is_mutant: bool) -> Rewards:
+    def reward(probe: Probe) -> str | None:
+        try:
+            return deserved_by(name, rescorer, _ProbeAttempt(probe), f"probe {probe.id}")
+        except VerificationError:
+            if is_mutant:
+                return None
+            raise
+
+    return tuple(map(reward, probes))
 
 
 class _ProbeAttempt(RecordedAttempt):

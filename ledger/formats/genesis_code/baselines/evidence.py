@@ -1,6 +1,7 @@
 """A study's evidence has one sound row for each planned attempt, and each row agrees with its bundle."""
 
 import io
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -36,6 +37,13 @@ def check(record: Record, inquiry: Inquiry) -> Facts:
         inquiry.report(_check_cells(evidence, terms, where))
     inquiry.report(failed("genesis-evidence-invalid", where, fault) for fault in faults)
     inquiry.stop_if_broken()
+    for field in ("bundle_sha256", "run_identity_sha256"):
+        if repeated := [
+            d for d, count in Counter(getattr(row, field) for row in rows).items() if d and count > 1
+        ]:
+            inquiry.report(
+                [failed("extra-run-repeated", where, f"several attempts cite {some(repeated, 2)}")]
+            )
     checked, findings = 0, []
     for row in rows:
         if (

@@ -5,8 +5,8 @@ from ledger.core.findings import failed
 from ledger.formats.genesis_code.eligibility import labels
 from ledger.formats.genesis_code.eligibility.records import Attestation
 from ledger.formats.genesis_code.fields import Visibility
-from ledger.formats.genesis_code.heldout.history import at_hand
 from ledger.formats.genesis_code.heldout.records import ScaledEpoch
+from ledger.formats.genesis_code.heldout.relying import at_hand, is_only_beside
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.loading import Record
 from ledger.formats.genesisbench.agent_run.records import AgentRun
@@ -66,6 +66,9 @@ def _standings(attestation: Attestation, inquiry: Inquiry, where: str) -> list[l
     ]
     if not live or live != versions:
         return [plain]
+    if is_only_beside(inquiry, task.epoch_id):
+        inquiry.lacks(where, "an offered manifest that has its epoch")
+        return [clean, plain]
     for epoch in live:
         faults = differences(("task.precommittedAt", task.precommitted_at, epoch.precommitted_at))
         inquiry.report(failed("extra-precommit-time", where, fault) for fault in faults)

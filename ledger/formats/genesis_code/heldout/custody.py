@@ -10,8 +10,9 @@ from ledger.core.errors import rejected
 from ledger.core.facts import Facts
 from ledger.core.findings import Finding, counted, failed, some
 from ledger.formats.genesis_code.fields import Text
-from ledger.formats.genesis_code.heldout.history import History, at_hand
+from ledger.formats.genesis_code.heldout.history import History
 from ledger.formats.genesis_code.heldout.records import Case, ScaledEpoch
+from ledger.formats.genesis_code.heldout.relying import at_hand
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.kinds import PACK
 from ledger.formats.genesis_code.loading import Record, load

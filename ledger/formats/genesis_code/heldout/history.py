@@ -8,8 +8,6 @@ import msgspec
 from ledger.core.errors import rejected
 from ledger.formats import foreign_json
 from ledger.formats.genesis_code.heldout.records import Epoch, Manifest, ScaledEpoch
-from ledger.formats.genesis_code.inquiry import Inquiry
-from ledger.formats.genesis_code.kinds import MANIFEST
 from ledger.formats.genesis_code.loading import Record
 from ledger.formats.genesisbench.fields import is_ascending
 from ledger.protocols.heldout.lifecycle import Span
@@ -37,11 +35,6 @@ def read(record: Record) -> History:
         disclosed[disclosure.epoch_id].add(disclosure.case_id)
     spans = {epoch.id: _span(epoch, manifest, frozenset(disclosed[epoch.id])) for epoch in epochs}
     return History(manifest, {epoch.id: epoch for epoch in epochs}, spans)
-
-
-def at_hand(inquiry: Inquiry) -> list[History]:
-    """Every version of the manifest. Records name an epoch, and never the manifest that holds it."""
-    return [read(record) for record in inquiry.library.mentioning(MANIFEST, "commitmentSnapshotIdentity")]
 
 
 def midnight(day: date) -> datetime:

@@ -1,0 +1,24 @@
+"""A registry keeps a bundle for good and publishes it, so a run of held-out cases must not quote them."""
+
+from ledger.audit.evidence import Evidence
+from ledger.core.errors import rejected
+from ledger.log.reading import LogReader
+from ledger.receipts.entries import DECODER, Artifact
+
+
+def require_discreet(evidence: Evidence, *, artifacts: bool) -> None:
+    """If the plan binds an epoch, every body is withheld. `artifacts` lets those of attempts stay."""
+    tree, run = evidence._contents.tree, evidence._contents.run
+    if run is None or run.outcome.plan.epoch is None:
+        return
+    for log in run.logs:
+        absences = log.reader.absences
+        for batch in LogReader(tree.chunks(log.member), DECODER, tree.limits, log.reader.path):
+            for line, entry in batch.pairs():
+                is_allowed = artifacts and isinstance(entry, Artifact) and entry.attempt is not None
+                if (line.salt is not None or entry.seq in absences.copies) and not is_allowed:
+                    cause = "its tasks are held out, and it has a body that could quote them"
+                    hint = (
+                        "submit a release made with --withhold-bodies, and --withhold '*' for its artifacts"
+                    )
+                    raise rejected("held-out-quoted", log.reader.where(entry.seq), cause, hint)
