@@ -19,6 +19,10 @@ def program(*arguments: object, writes: str | None = None) -> Command:
     return python("benchmarks.programs", *arguments, writes=writes)
 
 
+def peer_program(*arguments: object) -> Command:
+    return Command((os.environ.get("LEDGER_PEER_PYTHON", sys.executable), *program(*arguments).arguments[1:]))
+
+
 def signing(*arguments: object, writes: str | None = None) -> Command:
     return python("ledger", *arguments, "--key", "me.key", writes=writes)
 
@@ -37,6 +41,10 @@ def row(work: str, ours: Measured, peer: Measured, target: float, megabytes: flo
 
 def bound(work: str, value: str, target: str, met: bool) -> str:
     return f"| {work} | {value} | | | {target} | {'met' if met else 'MISSED'} |"
+
+
+def figure(work: str, ours: Measured) -> str:
+    return f"| {work} | {ours.seconds:.1f} s, {ours.megabytes:.0f} MB | | | | |"
 
 
 def growth(work: str, small: Measured, large: Measured) -> str:
@@ -120,9 +128,9 @@ def cold_start() -> Iterator[str]:
 
 def inspect_log() -> Iterator[str]:
     run(program("make", "inspect_log", "log.eval", 2000))
-    reading = program("read_inspect_log", "log.eval").arguments[1:]
-    peer_python = os.environ.get("LEDGER_PEER_PYTHON", sys.executable)
-    ours, peer = race(python("ledger", "verify", "log.eval"), Command((peer_python, *reading)), rounds=3)
+    ours, peer = race(
+        python("ledger", "verify", "log.eval"), peer_program("read_inspect_log", "log.eval"), rounds=3
+    )
     yield row("verify an Inspect log of 2,000 samples", ours, peer, 5)
 
 
@@ -135,12 +143,28 @@ def secrets() -> Iterator[str]:
 
 def registry() -> Iterator[str]:
     run(program("fill_registry", 10_000))
-    whole, tenth = race(verify("board"), verify("tenth"), rounds=1)
+    whole, tenth, alone, on_dask, bundles = race(
+        verify("board"),
+        verify("tenth"),
+        program("audit_in_one_process", "board"),
+        peer_program("audit_on_dask", "board"),
+        program("verify_all", "board"),
+        rounds=1,
+    )
+    run(program("monitor", "board"))
     run(program("time_admissions"))
+    resumed = run(program("monitor", "board"))
     early, late = map(float, Path("times").read_text().split())
     value = f"{late / early:.2f}x the time of the 100th; {1 / late:.0f} a second"
     yield bound("the 10,000th admission", value, "at most 1.5x", late / early <= 1.5)
-    yield f"| audit a registry of 10,000 results | {whole.seconds:.1f} s, {whole.megabytes:.0f} MB | | | | |"
+    yield figure("audit a registry of 10,000 results", whole)
+    yield figure("the same, in one process", alone)
+    yield figure("the same, on a local Dask cluster", on_dask)
+    yield figure("`verify_all` on its 10,000 bundles", bundles)
+    yield figure("monitor it, after 101 more results", resumed)
+    size = sum(path.stat().st_size for path in Path("board").rglob("*") if path.is_file())
+    state = os.path.getsize("monitor.db")
+    yield f"| size of it, and of the monitor's state | {size / 1e6:.0f} MB, {state / 1e6:.1f} MB | | | | |"
     yield growth("audit a registry", tenth, whole)
 
 

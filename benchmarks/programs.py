@@ -122,6 +122,38 @@ def time_admissions() -> None:
     registry.time_admissions()
 
 
+def audit_in_one_process(path: str) -> None:
+    from concurrent.futures import ThreadPoolExecutor
+
+    import ledger
+
+    with ThreadPoolExecutor(1) as executor:
+        assert ledger.verify(path, trust="me.pub", executor=executor)
+
+
+def audit_on_dask(path: str) -> None:
+    from distributed import Client
+
+    import ledger
+
+    with Client(host="127.0.0.1", dashboard_address=None, threads_per_worker=1) as client:
+        assert ledger.verify(path, trust="me.pub", executor=client.get_executor(pure=False))
+
+
+def monitor(path: str) -> None:
+    import ledger
+
+    assert ledger.monitor(path, "monitor.db", trust="me.pub")
+
+
+def verify_all(folder: str) -> None:
+    from pathlib import Path
+
+    import ledger
+
+    assert {report.verdict for report in ledger.verify_all(Path(folder).rglob("*.gcbundle"))} == {"intact"}
+
+
 def make(name: str, *arguments: str) -> None:
     from pathlib import Path
 

@@ -11,7 +11,7 @@ from ledger.core.errors import InputError, UsageError
 from ledger.core.keys import PublicKeyLike
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.manifests import layout
-from ledger.manifests.seal import FolderManifest, Keys, Signed, as_signers
+from ledger.manifests.seal import FolderManifest, Keys, Signed, as_signed, as_signers
 from ledger.manifests.tree import Progress, Tree
 
 
@@ -55,7 +55,7 @@ def sign(
             write_file(source / layout.MANIFEST, records.encode(manifest), replace=True)
         else:
             write_file(source / name, records.encode(envelope), replace=True)
-    return Signed.of(output or path, envelope)
+    return as_signed(output or path, envelope)
 
 
 def rewrite_bundle(tree: Tree, members: Mapping[str, bytes], source: Path, output: StrPath | None) -> None:

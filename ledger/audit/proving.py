@@ -16,7 +16,7 @@ from ledger.core.limits import DEFAULT_LIMITS, MIB, Limits
 from ledger.log.lines import Line
 from ledger.log.reading import LogReader
 from ledger.manifests import layout
-from ledger.manifests.seal import Signed
+from ledger.manifests.seal import Signed, as_signed
 from ledger.manifests.tree import Progress, Tree
 from ledger.receipts import entries as e
 from ledger.receipts.exposure import Content, scan_content, scan_record, secret_findings
@@ -74,7 +74,7 @@ def prove(
                 )
         notes += _warnings(proof, contents.tree, where)
     write_file(output, data := records.encode(proof))
-    return msgspec.structs.replace(Signed.of(output, proof.seal, notes), digest=identity(data))
+    return msgspec.structs.replace(as_signed(output, proof.seal, notes), digest=identity(data))
 
 
 def _locate(

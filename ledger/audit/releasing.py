@@ -21,7 +21,7 @@ from ledger.formats.native.contents import Contents
 from ledger.formats.survey import Survey
 from ledger.manifests import layout
 from ledger.manifests.release import PAYLOAD_TYPE, Release, Review
-from ledger.manifests.seal import Keys, Signed, as_signers
+from ledger.manifests.seal import Keys, Signed, as_signed, as_signers
 from ledger.manifests.tree import Progress, file_chunks
 from ledger.protocols.editing import Edits
 from ledger.protocols.withholding import Selection
@@ -111,7 +111,7 @@ def release(
         ]
         _write(scratch / "release", output, [*parts, *_kept(contents, edits), *edits.copies()], limits)
         notes = [*_warnings(contents, evidence.report, record, edits, selection)]
-    return Signed.of(output, envelope, notes)
+    return as_signed(output, envelope, notes)
 
 
 def _time_of_release(output: Path, limits: Limits) -> str | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from ledger.core.arguments import several
 from ledger.core.durable import StrPath
 from ledger.core.errors import InputError, UsageError
-from ledger.core.keys import PublicKey, as_public_key, read_key_file
+from ledger.core.keys import PublicKey, as_public_key, public_key_in, read_key_file
 
 if TYPE_CHECKING:
     from ledger.core.notes import VerifierKey
@@ -61,7 +61,7 @@ def _load(given: TrustLike) -> "Iterable[PublicKey | VerifierKey]":
         data = read_key_file(given)
         if b"-----BEGIN" not in data and re.search(_VERIFIER_KEY, text := data.decode(errors="replace")):
             return _verifier_keys(text, given)
-        return [PublicKey.from_file_bytes(data, given)]
+        return [public_key_in(data, given)]
     from ledger.core.notes import VerifierKey
 
     return [given if isinstance(given, VerifierKey) else as_public_key(given)]

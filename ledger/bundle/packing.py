@@ -9,7 +9,7 @@ from ledger.core.digests import Algorithm
 from ledger.core.durable import StrPath
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.manifests import layout
-from ledger.manifests.seal import Keys, Signed
+from ledger.manifests.seal import Keys, Signed, as_signed
 from ledger.manifests.signing import sign_files
 from ledger.manifests.tree import Progress
 
@@ -42,4 +42,4 @@ def pack(
         for entry in signed.manifest.inventory.files
     ]
     write_bundle(output, parts)
-    return Signed.of(output, signed.manifest.seal, signed.notes)
+    return as_signed(output, signed.manifest.seal, signed.notes)

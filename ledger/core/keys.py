@@ -54,35 +54,7 @@ class PublicKey(msgspec.Struct, frozen=True):
     @classmethod
     def load(cls, path: StrPath) -> "PublicKey":
         """Read a PEM or OpenSSH public key file."""
-        return cls.from_file_bytes(read_key_file(path), path)
-
-    @classmethod
-    def from_file_bytes(cls, data: bytes, path: StrPath) -> "PublicKey":
-        usual = _USUAL_PEM.fullmatch(data)
-        raw = binascii.a2b_base64(usual[1]) if usual else cls._parse(data, path)
-        try:
-            return cls(raw)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-
-    @staticmethod
-    def _parse(data: bytes, path: StrPath) -> bytes:
-        from cryptography.hazmat.primitives import serialization
-
-        if b"PRIVATE KEY" in data:
-            raise InputError(f"{path} is a private key", "give the public one, usually NAME.pub")
-        load = (
-            serialization.load_pem_public_key if b"-----BEGIN" in data else serialization.load_ssh_public_key
-        )
-        try:
-            key = load(data)
-        except (ValueError, UnsupportedAlgorithm):
-            raise InputError(f"{path} is not a PEM or OpenSSH public key") from None
-        if not isinstance(key, Ed25519PublicKey):
-            raise _not_ed25519(path)
-        if data.count(b"-----BEGIN") + len(re.findall(rb"(?m)^(?:ssh|ecdsa)-", data)) > 1:
-            raise InputError(f"{path} holds several keys", "give each in a file of its own")
-        return key.public_bytes_raw()
+        return public_key_in(read_key_file(path), path)
 
     def to_pem(self) -> bytes:
         from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
@@ -220,3 +192,29 @@ def read_key_file(path: StrPath) -> bytes:
 
 def _not_ed25519(path: StrPath) -> InputError:
     return InputError(f"{path} is not an Ed25519 key", "`ledger keygen NAME` makes one")
+
+
+def public_key_in(data: bytes, path: StrPath) -> PublicKey:
+    usual = _USUAL_PEM.fullmatch(data)
+    raw = binascii.a2b_base64(usual[1]) if usual else _parse_public(data, path)
+    try:
+        return PublicKey(raw)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _parse_public(data: bytes, path: StrPath) -> bytes:
+    from cryptography.hazmat.primitives import serialization
+
+    if b"PRIVATE KEY" in data:
+        raise InputError(f"{path} is a private key", "give the public one, usually NAME.pub")
+    load = serialization.load_pem_public_key if b"-----BEGIN" in data else serialization.load_ssh_public_key
+    try:
+        key = load(data)
+    except (ValueError, UnsupportedAlgorithm):
+        raise InputError(f"{path} is not a PEM or OpenSSH public key") from None
+    if not isinstance(key, Ed25519PublicKey):
+        raise _not_ed25519(path)
+    if data.count(b"-----BEGIN") + len(re.findall(rb"(?m)^(?:ssh|ecdsa)-", data)) > 1:
+        raise InputError(f"{path} holds several keys", "give each in a file of its own")
+    return key.public_bytes_raw()

@@ -72,10 +72,10 @@ class Signed(msgspec.Struct, frozen=True):
     signers: tuple[str, ...]
     notes: tuple[Finding, ...] = ()
 
-    @classmethod
-    def of(cls, path: object, envelope: dsse.Envelope, notes: Iterable[Finding] = ()) -> "Signed":
-        signers = tuple(signature.keyid for signature in envelope.signatures)
-        return cls(str(path), identity(envelope.payload), signers, tuple(notes))
+
+def as_signed(path: object, envelope: dsse.Envelope, notes: Iterable[Finding] = ()) -> Signed:
+    signers = tuple(signature.keyid for signature in envelope.signatures)
+    return Signed(str(path), identity(envelope.payload), signers, tuple(notes))
 
 
 def as_signers(keys: Keys) -> list[Signer]:

@@ -16,7 +16,7 @@ from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.manifests import layout
 from ledger.manifests.folder import FolderTree, require_folder
 from ledger.manifests.inventory import MAX_RULES, take_inventory, with_modes
-from ledger.manifests.seal import FolderManifest, Keys, Seal, Signed, as_signers, sign_seal
+from ledger.manifests.seal import FolderManifest, Keys, Seal, Signed, as_signed, as_signers, sign_seal
 from ledger.manifests.tree import Member, Progress
 
 
@@ -51,7 +51,7 @@ def manifest(
         write_file(output, records.encode(signed.manifest), replace=replace)
     except InputError as error:
         raise InputError(error.message, "--replace signs the folder anew") from None
-    return Signed.of(output, signed.manifest.seal, signed.notes)
+    return as_signed(output, signed.manifest.seal, signed.notes)
 
 
 def folder_identity(

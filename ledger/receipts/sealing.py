@@ -16,7 +16,7 @@ from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.log.appending import being_written, is_live
 from ledger.log.blobs import faulty_blobs
 from ledger.manifests import layout
-from ledger.manifests.seal import Keys, Seal, SealedRun, Signed, as_signers, sign_seal
+from ledger.manifests.seal import Keys, Seal, SealedRun, Signed, as_signed, as_signers, sign_seal
 from ledger.manifests.tree import Progress
 from ledger.receipts.exposure import scan_log, scan_record, secret_findings
 from ledger.receipts.gathering import Gathered, RunFolders, gather
@@ -67,7 +67,7 @@ def seal(
         *leftovers(unused),
         *warnings,
     ]
-    return Signed.of(output, envelope, notes)
+    return as_signed(output, envelope, notes)
 
 
 def _require_closed(run: Gathered, abort_open: bool) -> None:

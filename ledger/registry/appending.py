@@ -101,7 +101,9 @@ class Head:
         before = self.policy if self.size else policy
         if policy.name != before.name:
             raise UsageError(f"this registry is called {before.name!r}, and cannot be renamed")
-        policy.require_timestamps_valid()
+        for suite in policy.suites.values():
+            if suite.held_out is not None:
+                suite.held_out.stamped_at(policy.time_roots)  # Raises for a timestamp that does not hold.
         data = records.encode(policy)
         change = PolicyChange(identity(data), self.size, "sha256:" + self.root.hex(), os.urandom(16).hex())
         envelope = dsse.sign(POLICY_CHANGE_TYPE, records.encode(change), require_operators(before, signers))

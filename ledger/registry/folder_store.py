@@ -10,24 +10,10 @@ from pathlib import Path
 from ledger.core import durable
 from ledger.core.digests import identity
 from ledger.core.errors import InputError
+from ledger.core.index import SqliteIndex
 from ledger.core.locks import folder_lock
 from ledger.manifests.folder import FolderTree
 from ledger.protocols.admission import journal, layout
-
-
-class _Index:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
-
-    def get(self, key: str, /) -> bytes | None:
-        row = self._database.execute("SELECT value FROM known WHERE key = ?", (key,)).fetchone()
-        return None if row is None else bytes(row[0])
-
-    def __setitem__(self, key: str, value: bytes, /) -> None:
-        self._database.execute("REPLACE INTO known VALUES (?, ?)", (key, value))
-
-    def clear(self) -> None:
-        self._database.execute("DELETE FROM known")
 
 
 class FolderStore:
@@ -52,14 +38,14 @@ class FolderStore:
             yield folder
 
     @contextlib.contextmanager
-    def writing(self) -> Iterator[_Index]:
+    def writing(self) -> Iterator[SqliteIndex]:
         with folder_lock(self.root):
             self._cache.mkdir(exist_ok=True)
             self._repair()
             path = self._cache / "index.sqlite"
             try:
-                with contextlib.closing(_connect(path)) as database, database:
-                    yield _Index(database)
+                with contextlib.closing(_connect(path)) as index, index.database:
+                    yield index
             except sqlite3.Error as error:
                 path.unlink(missing_ok=True)
                 raise InputError(
@@ -123,10 +109,8 @@ class FolderStore:
                     folder.rmdir()
 
 
-def _connect(path: Path) -> sqlite3.Connection:
+def _connect(path: Path) -> SqliteIndex:
     with contextlib.suppress(FileNotFoundError), path.open("rb") as stream:
         if stream.read(15) != b"SQLite format 3":
             path.unlink()
-    database = sqlite3.connect(path)
-    database.execute("CREATE TABLE IF NOT EXISTS known (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID")
-    return database
+    return SqliteIndex(path)

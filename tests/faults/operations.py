@@ -11,7 +11,9 @@ from tests.faults.trials import Operation
 from tests.native.helpers import contents, record, sealed
 from tests.protocols.helpers import SMALL, cases, decided, record_in, run_of
 
-STUDY = ledger.Study(name="s", arms=["v0", "v1"], tasks=["a"], rule=ledger.Promotion(samples=100))
+STUDY = ledger.Study(
+    name="s", arms=["v0", "v1"], tasks=["a"], verifier="tests", rule=ledger.Promotion(samples=100)
+)
 
 
 def verified(path, trust="me.pub"):
@@ -125,7 +127,6 @@ class Submitting(Operation):
 
     def prepare(self):
         open_board()
-        Path("outbox").mkdir()
         sealed()
 
     def run(self, told):

@@ -9,7 +9,7 @@ import contextlib, os, ledger
 from tests.faults.operations import OPERATIONS
 from tests.faults.trials import Told
 
-for name in sorted(OPERATIONS.keys() - {"sign"}):  # Windows cannot replace a bundle that is open.
+for name in sorted(OPERATIONS):
     os.mkdir(name)
     with contextlib.chdir(name):
         ledger.keygen("me")

@@ -6,6 +6,7 @@ import msgspec
 import pytest
 
 import ledger
+from ledger.formats import python_json
 from ledger.formats.genesis_code import rows
 from ledger.formats.genesis_code.baselines.derivation import basis_points
 from ledger.formats.genesis_code.constants import DEFAULTS
@@ -13,7 +14,6 @@ from ledger.formats.genesis_code.construct.report import interval
 from ledger.formats.genesis_code.eligibility import labels, tracks
 from ledger.formats.genesis_code.eligibility.records import Attestation, Protocol
 from ledger.formats.genesis_code.heldout.records import Disclosure, Manifest
-from ledger.formats.genesisbench import encoding
 from ledger.formats.genesisbench.agent_run.records import AgentRun
 from ledger.protocols.heldout.lifecycle import check_opening
 from tests.corpus import corpus_path
@@ -129,7 +129,7 @@ def test_canonical_text_and_identities():
     vectors = read("vectors/canonical.json")["vectors"]
     recipes = {"Lblank": rows.line_blank, "Ldrop": rows.line_drop, "Bblank": rows.compact_blank}
     for vector in vectors:
-        assert encoding.compact(vector["value"]).decode() == vector["canonical"]
+        assert python_json.compact(vector["value"]).decode() == vector["canonical"]
         assert [recipe("value")(vector, "") for recipe in (rows.line_of, rows.compact_of)] == [
             vector["L"],
             vector["B"],
@@ -144,7 +144,7 @@ def test_commitments():
     domain = msgspec.convert(read(MANIFEST), Manifest).commitment_protocol.domain
     assert (domain.hex(), len(vectors["vectors"])) == (vectors["domainHex"], 11)
     for vector in vectors["vectors"]:
-        opening = domain, bytes.fromhex(vector["saltHex"]), encoding.line(vector["payload"])
+        opening = domain, bytes.fromhex(vector["saltHex"]), python_json.line(vector["payload"])
         assert b"".join(opening).hex() == vector["preimageHex"]
         for digest in (vector["commitmentSha256"], *vector["wrong"].values()):
             assert any(check_opening(*opening, f"sha256:{digest}", "")) == (

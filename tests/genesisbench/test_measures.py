@@ -3,13 +3,14 @@
 import pytest
 
 from ledger.core.limits import DEFAULT_LIMITS
-from ledger.formats.genesisbench import artifact_contract, encoding, measures, toml_subset
+from ledger.formats import python_json
+from ledger.formats.genesisbench import artifact_contract, measures, toml_subset
 from ledger.formats.genesisbench.authority_records import ArtifactAssertion
 
 
 def test_the_encoding_is_ascii_sorted_by_code_point():
     value = {"\U0001f600": "/\x7f\n", "\uffff": [True, None]}
-    assert encoding.compact(value) == rb'{"\uffff":[true,null],"\ud83d\ude00":"/\u007f\n"}'
+    assert python_json.compact(value) == rb'{"\uffff":[true,null],"\ud83d\ude00":"/\u007f\n"}'
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 import ledger
 from ledger.core.errors import InputError
-from ledger.formats.geode import dialect
+from ledger.formats import python_json
 from ledger.formats.geode.integrity import has_issue
 from ledger.formats.survey import Answered, Called, Happened, Said
 from tests.geode.looking import DROP, assert_importable, change, codes, source_of, surveyed
@@ -164,7 +164,7 @@ def test_payload_issues(payload, expected):
 def test_the_dialect_is_not_rfc_8785():
     value = {"\U0001f600": [0, 0.0, 1e-7, 1e16, 2**64], "\uff5e": "\x7f\u2028\n\x01"}
     expected = '{"\uff5e":"\x7f\u2028\\n\\u0001","\U0001f600":[0,0.0,1e-07,1e+16,18446744073709551616]}'
-    assert dialect.encode(value) == expected.encode()
+    assert python_json.compact_utf8(value) == expected.encode()
 
 
 def test_an_edit_under_an_event_digest_is_noted(verify):

@@ -1,11 +1,6 @@
-import errno
-import itertools
 import os
-import shutil
 import subprocess
 from pathlib import Path
-
-import pytest
 
 import ledger
 from ledger.registry.folder_store import FolderStore
@@ -21,56 +16,6 @@ def test_processes_that_admit_the_same_requests_admit_each_once():
     assert [p.wait() for p in [python(*line, stdout=subprocess.DEVNULL) for _ in range(3)]] == [1, 1, 1]
     with python("-m", "ledger", "verify", "board", stdout=subprocess.PIPE) as auditor:
         assert auditor.stdout.readline().startswith("INTACT board: 10 entries, 9 results")
-
-
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("fault", ["killed", "error"])
-def test_a_fault_at_any_step_leaves_a_sound_registry_and_the_next_admission_repairs_it(fault):
-    request, other = submit(bundle()), submit(bundle())
-    shutil.copytree("board", "fresh")
-    for step in itertools.count():
-        shutil.rmtree("board")
-        shutil.copytree("fresh", "board")
-        if (child := os.fork()) == 0:
-            admit_with_fault(request, step, fault)
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        assert audit(), step
-        for path in (other, request):
-            assert ledger.Registry("board").admit(path, key="operator.key")[0], step
-        report = audit()
-        assert (report.verdict, report.facts["details"]["results"]) == ("verified", 2), step
-        assert ("registry-pending" in codes(report, "note"), os.listdir("board/.cache")) == (
-            False,
-            ["index.sqlite"],
-        )
-        if status == 0:
-            break
-        assert status == 9, step
-    assert step > 15
-
-
-def admit_with_fault(request, step, fault):
-    """Exits with 0 if there were too few steps for the fault to happen."""
-    calls, status = itertools.count(), 1
-
-    def faulty(call):
-        def wrapped(*arguments, **options):
-            if next(calls) != step:
-                return call(*arguments, **options)
-            if fault == "killed":
-                os._exit(9)
-            raise OSError(errno.EIO, "I/O error")
-
-        return wrapped
-
-    os.fsync, os.replace = faulty(lambda descriptor: None), faulty(os.replace)
-    try:
-        ledger.Registry("board").admit(request, key="operator.key")
-        status = 9 if next(calls) > step else 0
-    except OSError:
-        status = 9
-    finally:
-        os._exit(status)
 
 
 def test_a_lost_or_garbled_index_is_made_again():

@@ -23,7 +23,7 @@ from ledger.protocols.studies.conclusions import RealityConclusion, StudyDecisio
 from ledger.protocols.studies.deciding import decision_of
 from ledger.protocols.studies.reporting import StudyReport, report_of
 from ledger.protocols.studies.results import Results, Row, Source, missing, rows_of_run
-from ledger.protocols.studies.study import Baseline, OfflineBenchmark, RealityGate, Study
+from ledger.protocols.studies.study import Baseline, OfflineBenchmark, RealityGate, Study, system_of
 from ledger.protocols.studies.table import check_complete
 
 R = TypeVar("R", bound=Record)
@@ -109,7 +109,7 @@ def check_reality_gate(study: Study, gate: Stages, where: str) -> Iterator[Findi
         passed=True
     ):
         yield failed("reality-gate-unmet", where, "it is no reality gate, or was not passed")
-    elif small.arms[0].measured not in [arm.measured for arm in study.arms] or not (
+    elif system_of(small.arms[0]) not in [system_of(arm) for arm in study.arms] or not (
         {*small.design.tasks} <= {*study.design.tasks}
     ):
         yield failed("reality-gate-unmet", where, "its system and its tasks are not among the baseline's")

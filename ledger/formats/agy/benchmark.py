@@ -17,7 +17,7 @@ from ledger.formats.agy.dialect import check_derived, digest_of, encode, narrowe
 from ledger.formats.agy.files import Files
 from ledger.formats.agy.gate_records import PathPolicy, Receipt
 from ledger.formats.contract import Examination, Subject
-from ledger.formats.genesisbench.differences import differences
+from ledger.formats.differences import differences
 from ledger.protocols.studies.table import Design, Place, check_complete
 from ledger.receipts import plan as native
 

@@ -8,7 +8,7 @@ from ledger.core.findings import Finding, failed
 from ledger.formats.agy.benchmark_records import Manifest, Plan, PortableSource, Task, Variant, VariantInput
 from ledger.formats.agy.dialect import check_derived, digest_of, narrowed
 from ledger.formats.agy.files import Files
-from ledger.formats.genesisbench.encoding import sha256
+from ledger.formats.python_json import sha256
 
 _TOOLS = {
     "benchmark_runner_sha256": "scripts/benchmark.py",

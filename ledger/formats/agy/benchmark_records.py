@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from ledger.core.records import END
-from ledger.formats.agy.dialect import Closed, Commit, Document, Hash
+from ledger.formats.agy.dialect import Commit, Document
 from ledger.formats.agy.gate_records import Unsigned, require_row
 from ledger.formats.agy.selections import PlannedSelection
-from ledger.formats.genesisbench.fields import require_distinct
+from ledger.formats.fields import Closed, Hash, require_distinct
 from ledger.manifests.names import name_problem
 from ledger.protocols.gates.judging import GateVerdict
 

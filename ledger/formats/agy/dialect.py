@@ -16,18 +16,13 @@ from ledger.core.findings import Finding, failed
 from ledger.core.limits import Limits
 from ledger.core.records import END, RESAVED, explain
 from ledger.formats import foreign_json
-from ledger.formats.genesisbench import fields
-from ledger.formats.genesisbench.differences import record_differences
-from ledger.formats.genesisbench.encoding import compact, sha256
+from ledger.formats.differences import record_differences
+from ledger.formats.fields import Closed
+from ledger.formats.python_json import compact, sha256
 
-Hash = fields.Hash
 Commit = Annotated[str, Meta(pattern="^([0-9a-f]{40}|[0-9a-f]{64})" + END)]
 
 _MOST_DIFFERENCES = 20
-
-
-class Closed(fields.Closed, frozen=True, rename=None):
-    """An object that has all of its fields and no others, under their own names."""
 
 
 class Document(Closed, frozen=True):

@@ -11,7 +11,7 @@ from ledger.core.findings import Finding, not_checked, some
 from ledger.core.limits import MIB
 from ledger.formats.agy import dialect
 from ledger.formats.contract import Examination, Subject
-from ledger.formats.genesisbench.encoding import sha256
+from ledger.formats.python_json import sha256
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.modes import check_private
 from ledger.manifests.tree import Member

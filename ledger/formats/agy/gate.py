@@ -14,7 +14,7 @@ from ledger.formats.agy import dialect
 from ledger.formats.agy.files import Files
 from ledger.formats.agy.gate_records import OUTCOMES, Envelope, PathPolicy, Receipt
 from ledger.formats.contract import Examination, Subject
-from ledger.formats.genesisbench.encoding import line, sha256
+from ledger.formats.python_json import line, sha256
 from ledger.protocols.gates.judging import Known, possible_outcomes, scope_violations
 
 CLEAN_TREE = sha256(bytes(8))

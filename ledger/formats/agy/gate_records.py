@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, UnsetType
 
 from ledger.core.limits import MIB
-from ledger.formats.agy.dialect import Closed, Commit, Document, Hash
+from ledger.formats.agy.dialect import Commit, Document
 from ledger.formats.agy.selections import Selection, Tier
+from ledger.formats.fields import Closed, Hash
 from ledger.protocols.gates.judging import ChangeKind, GateOutcome, GateVerdict, verdict_of
 
 OUTCOMES: dict[GateOutcome, tuple[int, str]] = {

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 from msgspec import Meta
 
 from ledger.core.records import END
-from ledger.formats.agy.dialect import Closed, Hash
+from ledger.formats.fields import Closed, Hash
 
 _NUMBER = "(0|[1-9][0-9]*)"
 _Name = Annotated[str, Meta(min_length=1, max_length=256)]

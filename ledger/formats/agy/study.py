@@ -13,12 +13,13 @@ from ledger.core.findings import Finding, counted, not_checked, note
 from ledger.core.limits import Limits
 from ledger.formats import foreign_json
 from ledger.formats.agy import IMPORT_KIND, PLAN_KIND, STAGES, dialect, kind_of, study_stages
-from ledger.formats.agy.dialect import Hash, check_derived, encode
+from ledger.formats.agy.dialect import check_derived, encode
 from ledger.formats.agy.files import Files
 from ledger.formats.agy.study_cells import check_records
 from ledger.formats.agy.study_records import ARMS, Advisory, Import, Plan, Record, Report
 from ledger.formats.contract import Examination, Subject
-from ledger.formats.genesisbench.encoding import compact
+from ledger.formats.fields import Hash
+from ledger.formats.python_json import compact
 
 _NAMES = _PLAN, _IMPORT, _REPORT, _ADVISORY = tuple(STAGES.values())
 _MOST_FAULTS = 100

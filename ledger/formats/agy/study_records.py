@@ -6,8 +6,8 @@ from typing import Annotated, Literal, TypeAlias
 from msgspec import UNSET, Meta, UnsetType
 
 from ledger.core.limits import MIB
-from ledger.formats.agy.dialect import Closed, Document, Hash
-from ledger.formats.genesisbench.fields import Count, is_ascending
+from ledger.formats.agy.dialect import Document
+from ledger.formats.fields import Closed, Count, Hash, is_ascending
 
 ARMS = ("codex-only", "agy-explore-first", "agy-task-first", "agy-project-first", "second-eye")
 BASELINE = ARMS[0]

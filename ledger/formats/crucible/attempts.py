@@ -19,7 +19,7 @@ from ledger.formats.crucible.records import (
     Request,
     Verdict,
 )
-from ledger.formats.geode.fields import unknown_version
+from ledger.formats.fields import unknown_version
 from ledger.protocols.studies.search import check_parent, head_after
 
 _LINKS = (

@@ -10,7 +10,8 @@ from ledger.formats import foreign_json
 from ledger.formats.crucible.attempts import Attempt, read_attempt
 from ledger.formats.crucible.files import Filed, Files, check_links
 from ledger.formats.crucible.records import Config, Entry, State, Tally, Terms
-from ledger.formats.geode.fields import differences, repeats
+from ledger.formats.differences import differing_fields
+from ledger.formats.fields import repeats
 
 _LEDGER = "state/ledger.jsonl"
 _ATTEMPTS = "state/attempts/"
@@ -91,7 +92,7 @@ def _check_chain(
     if state:
         outcomes = Counter(line.record.outcome for line in ledger)
         tally = Tally(len(ledger), outcomes["KEEP"], outcomes["REJECT"], outcomes["INVALID"], previous)
-        for pointer, words in differences(state.record, tally):
+        for pointer, words in differing_fields(state.record, tally):
             yield failed("crucible-chain", state.where, f"{pointer}: {words}")
         if head not in (None, state.record.search_head_sha):
             yield failed("crucible-chain", state.where, "its head is not where the ledger leaves the search")

@@ -9,8 +9,8 @@ from ledger.core.errors import rejected
 from ledger.core.findings import Finding, failed, not_checked, some
 from ledger.formats import foreign_json
 from ledger.formats.crucible.records import Config, Contract, Record
-from ledger.formats.geode.dialect import encode, hash_of
-from ledger.formats.geode.fields import schema_of, unknown_version
+from ledger.formats.fields import schema_of, unknown_version
+from ledger.formats.python_json import compact_utf8, utf8_hash
 from ledger.formats.source import Source
 from ledger.manifests.hashing import file_digest
 
@@ -81,11 +81,11 @@ class Files:
 
     def _check_id(self, value: Mapping[str, Any], field: str, where: str, *, is_config: bool) -> None:
         # Anyone can add the mask. So it excuses only the paths of the one record on which no fact rests.
-        if is_config and _MASK in encode([value.get(name) for name in _PATH_FIELDS]):
+        if is_config and _MASK in compact_utf8([value.get(name) for name in _PATH_FIELDS]):
             self.findings.append(_masked(where, "its id, and with that its plan,"))
             return
         self.has_plan |= is_config
-        derived = hash_of(without(value, field, "prepared_by") if is_config else without(value, field))
+        derived = utf8_hash(without(value, field, "prepared_by") if is_config else without(value, field))
         if derived != value.get(field):
             self.findings.append(failed("file-changed", where, f"its `{field}` should be {derived}"))
         elif where.endswith(".json"):
@@ -98,7 +98,7 @@ def without(fields: Mapping[str, Any], *names: str) -> dict[str, Any]:
 
 def check_pack(value: Any, where: str) -> Iterator[Finding]:
     fields = foreign_json.typed(value, dict[str, Any], where)
-    derived = hash_of({name: fields.get(name) for name in ("tasks", "trials_per_task")})
+    derived = utf8_hash({name: fields.get(name) for name in ("tasks", "trials_per_task")})
     if fields.get("task_pack_sha256") != derived:
         yield failed("file-changed", where, f"its `task_pack_sha256` should be {derived}")
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from msgspec import Meta
 
 from ledger.core.records import END, Count, Positive
-from ledger.formats.geode.fields import Hex, Open, repeats
+from ledger.formats.fields import Hash, Open, repeats
 from ledger.protocols.studies.promotion import Verdict as Outcome
 from ledger.receipts.plan import Task
 
@@ -51,7 +51,7 @@ class Promotion(Open, frozen=True):
 class Unit(Open, frozen=True):
     task_id: Name
     family_id: Name
-    content_sha256: Hex
+    content_sha256: Hash
 
 
 class Terms(Open, frozen=True):

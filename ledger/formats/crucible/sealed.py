@@ -7,7 +7,7 @@ from ledger.formats.crucible.attempts import Attempt, check_authority
 from ledger.formats.crucible.campaigns import Campaign
 from ledger.formats.crucible.files import Filed, Files, check_links, without
 from ledger.formats.crucible.records import Bundle, Claim, Contract, Decision, Record, SealedPlan, Terms
-from ledger.formats.geode.dialect import encode
+from ledger.formats.python_json import compact_utf8
 from ledger.protocols.studies.search import check_disjoint
 
 _FILES: dict[str, tuple[str, type[Record]]] = {
@@ -73,7 +73,9 @@ def _check_contract(test: Filed[Contract], kept: Attempt | None, campaign: Campa
         yield failed("crucible-terms", test.where, "it is not of the stage `test`, or names no parent")
     if kept and kept.contract:
         ours, theirs = (without(filed.fields, *_MAY_DIFFER) for filed in (test, kept.contract))
-        if changed := sorted(n for n in ours | theirs if encode(ours.get(n)) != encode(theirs.get(n))):
+        if changed := sorted(
+            n for n in ours | theirs if compact_utf8(ours.get(n)) != compact_utf8(theirs.get(n))
+        ):
             yield failed("crucible-terms", test.where, f"it differs from its parent in {some(changed)}")
     searched: list[Terms] = [a.contract.record for a in campaign.attempts.values() if a.contract]
     if campaign.config:

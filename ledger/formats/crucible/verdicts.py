@@ -8,8 +8,8 @@ import msgspec
 
 from ledger.core.findings import Finding, failed
 from ledger.formats.crucible.records import Contract, Evidence, Judgement, Metric, Usage, Verdict
-from ledger.formats.geode.dialect import hash_of
-from ledger.formats.geode.fields import differences
+from ledger.formats.differences import differing_fields
+from ledger.formats.python_json import utf8_hash
 from ledger.protocols.analysis.statistics import Pick
 from ledger.protocols.studies.promotion import Arithmetic, Cause, Criteria, Judged, Paired, judge
 from ledger.protocols.studies.table import Amount, Design, Observation, Place
@@ -40,7 +40,7 @@ _REASONS: dict[Cause, str] = {
 
 
 def _picker(differences: Sequence[Amount]) -> Pick:
-    return random.Random(int(hash_of(list(differences))[:16], 16)).randrange
+    return random.Random(int(utf8_hash(list(differences))[:16], 16)).randrange
 
 
 _ARITHMETIC = Arithmetic(lambda values: math.fsum(values) / len(values), _picker)
@@ -78,7 +78,7 @@ def derive(contract: Contract, baseline: Evidence, candidate: Evidence) -> Judge
 def check_against(stated: Verdict, derived: Judgement, where: str) -> Iterator[Finding]:
     """The words that follow `identity_mismatch:` are free."""
     reasons = tuple(_MISIDENTIFIED if r.startswith(_MISIDENTIFIED) else r for r in stated.reasons)
-    for pointer, words in differences(msgspec.structs.replace(stated, reasons=reasons), derived):
+    for pointer, words in differing_fields(msgspec.structs.replace(stated, reasons=reasons), derived):
         yield failed("crucible-verdict", where, f"{pointer}: {words}")
 
 
@@ -142,7 +142,7 @@ def _is_identified(contract: Contract, name: str, arm: Evidence) -> bool:
     return (
         arm.arm == name
         and arm.revision_sha == getattr(contract, f"{name}_sha")
-        and arm.assay_config_sha256 == hash_of(contract.assay_config)
+        and arm.assay_config_sha256 == utf8_hash(contract.assay_config)
         and all(getattr(arm, field) == getattr(contract, field) for field in repeated)
     )
 

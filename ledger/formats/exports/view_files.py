@@ -8,8 +8,8 @@ import msgspec
 from ledger.core.digests import new_hasher
 from ledger.core.durable import temporary_in
 from ledger.formats.exports.run import document
-from ledger.formats.geode.dialect import sha256
 from ledger.formats.geode.trajectory_records import ArtifactDigest
+from ledger.formats.python_json import sha256
 from ledger.receipts.recorded import Event
 
 

@@ -5,9 +5,9 @@ from itertools import pairwise, product
 from operator import attrgetter
 
 from ledger.core.findings import Finding, failed, not_checked
+from ledger.formats.differences import differences
 from ledger.formats.genesis_analysis.inputs import Inputs
 from ledger.formats.genesis_analysis.records import Observations, Outcomes, Plan, Report, Suite
-from ledger.formats.genesisbench.differences import differences
 
 _METHODS = {
     "sampling.primary_condition_selector.dimension": "contextTier",

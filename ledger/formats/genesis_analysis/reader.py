@@ -13,11 +13,11 @@ from ledger.core.facts import Facts
 from ledger.core.findings import counted, failed, note
 from ledger.formats import foreign_json
 from ledger.formats.contract import Examination, Subject
+from ledger.formats.differences import differences
 from ledger.formats.genesis_analysis.derivation import BILLION, derive
 from ledger.formats.genesis_analysis.input_checks import check_inputs
 from ledger.formats.genesis_analysis.inputs import Inputs, find_inputs
 from ledger.formats.genesis_analysis.records import Report
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.encoding import line_identity
 from ledger.formats.genesisbench.stored import require_identity
 

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesisbench.authority_records import Partial
-from ledger.formats.genesisbench.fields import Closed, Count, Hash, Positive, Version
+from ledger.formats.genesisbench.fields import Closed, Positive, Version
 from ledger.protocols.analysis.measures import State
 
 BasisPoints = Annotated[int, Meta(ge=0, le=10_000)]

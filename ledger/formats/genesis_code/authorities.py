@@ -7,10 +7,11 @@ from msgspec import Meta
 
 from ledger.core.facts import Facts
 from ledger.core.findings import counted, failed
+from ledger.formats.fields import Hash, require_distinct
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.loading import Record
 from ledger.formats.genesisbench.authority_records import Partial
-from ledger.formats.genesisbench.fields import Hash, Id, require_distinct
+from ledger.formats.genesisbench.fields import Id
 from ledger.formats.genesisbench.inventory import Rows
 
 

@@ -7,7 +7,8 @@ from msgspec import Meta
 
 from ledger.core.errors import rejected
 from ledger.core.records import END
-from ledger.formats.genesisbench.fields import Closed, is_ascending
+from ledger.formats.fields import is_ascending
+from ledger.formats.genesisbench.fields import Closed
 
 Text = Annotated[str, Meta(min_length=1, max_length=4096)]
 Texts = tuple[Text, ...]

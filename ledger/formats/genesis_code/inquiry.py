@@ -10,11 +10,12 @@ from ledger.core.facts import Facts
 from ledger.core.findings import Finding, failed, failures, not_checked, note, some
 from ledger.formats import foreign_json
 from ledger.formats.contract import Examination, Subject
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesis_code.constants import DEFAULTS, Constants
 from ledger.formats.genesis_code.library import Library
 from ledger.formats.genesis_code.loading import Record, values_at
 from ledger.formats.genesis_code.rows import FileLink
-from ledger.formats.genesisbench.fields import Count, FilePath, Hash
+from ledger.formats.genesisbench.fields import FilePath
 
 EXTRA = "extra-"
 """How the code of a check begins that GenesisCode itself does not make."""

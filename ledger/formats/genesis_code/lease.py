@@ -4,11 +4,12 @@ from typing import Literal
 
 from ledger.core.facts import Facts
 from ledger.core.findings import failed
+from ledger.formats.differences import differences
+from ledger.formats.fields import Hash
 from ledger.formats.genesis_code.fields import Ordered, SomeTexts, Text
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.loading import Record
-from ledger.formats.genesisbench.differences import differences
-from ledger.formats.genesisbench.fields import Closed, Hash, Id, Version
+from ledger.formats.genesisbench.fields import Closed, Id, Version
 
 _LEASE_FIELDS = (
     *("leaseId", "subject", "operation", "scopeIdentitySha256"),

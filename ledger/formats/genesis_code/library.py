@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from ledger.core.errors import rejected
+from ledger.formats import python_json
 from ledger.formats.contract import Subject
 from ledger.formats.documents import Documents
 from ledger.formats.genesis_code.kinds import KINDS
 from ledger.formats.genesis_code.loading import Record, record_of
-from ledger.formats.genesisbench import encoding
 from ledger.formats.genesisbench.offered import Offered
 from ledger.manifests.folder import FolderTree
 
@@ -45,7 +45,7 @@ class Library:
     def file(self, sha256: str, size: int | None = None, path: str | None = None) -> bytes | None:
         """The bytes that have this digest. `path` is one more place to look."""
         for data in self.at(path) if path else ():
-            if encoding.sha256(data) == sha256:
+            if python_json.sha256(data) == sha256:
                 return data
         for source in (self._beside, self.offered):
             if (found := source.documents.find(f"sha256:{sha256}", size)) is not None:

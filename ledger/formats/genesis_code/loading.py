@@ -8,7 +8,7 @@ import msgspec
 
 from ledger.core.errors import InputError, VerificationError, rejected
 from ledger.core.limits import Limits
-from ledger.formats import foreign_json
+from ledger.formats import foreign_json, python_json
 from ledger.formats.genesis_code.kinds import KINDS
 from ledger.formats.genesis_code.rows import Kind
 from ledger.formats.genesisbench import encoding
@@ -51,7 +51,7 @@ def family_of(name: object) -> Kind | None:
 def load(data: bytes, where: str, limits: Limits, kind: str = "") -> Record:
     """The record in `data`, whose kind must start with `kind`. Raises `VerificationError` at a fault."""
     parse = parse_privately if b'"saltHex"' in foreign_json.as_utf8(data, "replace") else foreign_json.parse
-    return record_of(parse(data, where, limits), encoding.sha256(data), where, kind)
+    return record_of(parse(data, where, limits), python_json.sha256(data), where, kind)
 
 
 def parse_privately(data: bytes, where: str, limits: Limits) -> Any:
@@ -77,7 +77,7 @@ def record_of(value: Any, file_sha256: str, where: str, kind: str = "") -> Recor
         for place, part in values_at(value, inner.at, dict, where, optional=inner.optional):
             if inner.only_with is None or part.get(inner.only_with) is not None:
                 require_identity(part.get(inner.field), inner.recipe(part, inner.field), f"{where}: {place}")
-    if row.public and (match := _HOME.search(encoding.compact(value))):
+    if row.public and (match := _HOME.search(python_json.compact(value))):
         raise rejected("genesis-private-path", where, f"the record may not hold {match[0].decode()}")
     return Record(row, value, where, value[row.field] if row.recipe else file_sha256, file_sha256)
 

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
+from ledger.formats import python_json
 from ledger.formats.genesisbench import encoding
 from ledger.formats.genesisbench.encoding import IDENTITY_FIELD
 
@@ -20,17 +21,17 @@ line_drop: Recipe = encoding.bare_identity
 
 
 def compact_blank(value: Mapping[str, Any], field: str) -> str:
-    return encoding.sha256(encoding.compact({**value, field: ""}))
+    return python_json.sha256(python_json.compact({**value, field: ""}))
 
 
 def line_of(name: str) -> Recipe:
     """The digest of the neighbouring field `name`, with a line feed."""
-    return lambda value, _: encoding.sha256(encoding.line(value.get(name)))
+    return lambda value, _: python_json.sha256(python_json.line(value.get(name)))
 
 
 def compact_of(name: str) -> Recipe:
     """The digest of the neighbouring field `name`, without a line feed."""
-    return lambda value, _: encoding.sha256(encoding.compact(value.get(name)))
+    return lambda value, _: python_json.sha256(python_json.compact(value.get(name)))
 
 
 class Inner(msgspec.Struct, frozen=True):

@@ -6,7 +6,8 @@ from msgspec import UNSET, Meta, UnsetType, field
 
 from ledger.core.limits import MIB
 from ledger.core.records import END
-from ledger.formats.genesisbench.fields import Closed, Count, FilePath, Hash, Id, Version, require_distinct
+from ledger.formats.fields import Count, Hash, require_distinct
+from ledger.formats.genesisbench.fields import Closed, FilePath, Id, Version
 
 AdapterClass = Literal[
     "hosted-api", "local-openai-compatible", "direct-local-runtime", "command-plugin", "deterministic-mock"

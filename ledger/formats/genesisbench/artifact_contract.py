@@ -9,10 +9,10 @@ from ledger.core.limits import Limits
 from ledger.formats import foreign_json
 from ledger.formats.genesisbench import toml_subset
 from ledger.formats.genesisbench.authority_records import ArtifactAssertion
-from ledger.formats.genesisbench.encoding import line, sha256
 from ledger.formats.genesisbench.inventory import Files
 from ledger.formats.genesisbench.run_records import CANDIDATE_FOLDER
 from ledger.formats.genesisbench.score_records import StepResult
+from ledger.formats.python_json import line, sha256
 
 STEP_ID = "artifact-contract"
 

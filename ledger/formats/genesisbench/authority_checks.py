@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import msgspec
 
 from ledger.core.findings import Finding, failed, not_checked, some
+from ledger.formats.differences import differences
 from ledger.formats.genesisbench.adapter_records import Adapter
 from ledger.formats.genesisbench.authorities import Authorities
 from ledger.formats.genesisbench.authority_records import AdapterProfile, Case
 from ledger.formats.genesisbench.contents import Contents
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.run_records import (
     ADAPTER_FILE,
     PLAN_FILE,

@@ -8,10 +8,9 @@ from ledger.checks.files import Coverage, check_files, check_nothing_extra
 from ledger.core.errors import InputError, VerificationError
 from ledger.core.findings import Finding, failed, failures, some
 from ledger.core.limits import Limits
+from ledger.formats.differences import differences
 from ledger.formats.genesisbench import inventory
 from ledger.formats.genesisbench.adapter_records import Adapter, Request, Response
-from ledger.formats.genesisbench.differences import differences
-from ledger.formats.genesisbench.encoding import sha256
 from ledger.formats.genesisbench.inventory import Files, Row
 from ledger.formats.genesisbench.run_records import (
     ADAPTER_FILE,
@@ -28,6 +27,7 @@ from ledger.formats.genesisbench.run_records import (
 )
 from ledger.formats.genesisbench.score_records import Score
 from ledger.formats.genesisbench.stored import read_record, read_score
+from ledger.formats.python_json import sha256
 from ledger.manifests.tree import Tree
 
 

@@ -1,27 +1,15 @@
 """GenesisBench's three JSON encodings, and the identities built on them. They are not RFC 8785."""
 
 import base64
-import hashlib
 import json
 from collections.abc import Mapping
 from typing import Any
 
+from ledger.formats.python_json import compact, line, sha256
+
 IDENTITY_FIELD = "contentIdentitySha256"
 
-_COMPACT = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 _PRETTY = json.JSONEncoder(sort_keys=True, indent=2)
-
-
-def sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-def compact(value: object) -> bytes:
-    return _COMPACT.encode(value).encode()
-
-
-def line(value: object) -> bytes:
-    return compact(value) + b"\n"
 
 
 def is_pretty(data: bytes, value: object) -> bool:

@@ -8,8 +8,9 @@ import msgspec
 from msgspec import Meta
 
 from ledger.core.limits import MIB
-from ledger.formats.genesisbench.encoding import compact, line, sha256
-from ledger.formats.genesisbench.fields import Closed, Count, FilePath, Hash
+from ledger.formats.fields import Count, Hash
+from ledger.formats.genesisbench.fields import Closed, FilePath
+from ledger.formats.python_json import compact, line, sha256
 from ledger.manifests.inventory import FileEntry
 
 MAX_ROWS = 4096

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from ledger.formats.genesisbench import toml_subset
-from ledger.formats.genesisbench.encoding import line, sha256
 from ledger.formats.genesisbench.inventory import Files, differing_paths
 from ledger.formats.genesisbench.score_records import PolicySummary
+from ledger.formats.python_json import line, sha256
 
 _UNITS_PER_PATH = 1024
 _REQUIREMENTS = ("modules", "obligations", "tests", "limits")

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from ledger.core.errors import LimitError, VerificationError
 from ledger.core.limits import Limits
-from ledger.formats import foreign_json
+from ledger.formats import foreign_json, python_json
 from ledger.formats.documents import Document, Documents
 from ledger.formats.genesisbench import encoding
 from ledger.formats.genesisbench.inventory import Files, Rows
@@ -60,7 +60,7 @@ class Offered:
     def files(self, root: str, rows: Rows) -> Files | None:
         """All of these files, or None. Each lies loose, or in a JSON object that maps paths to texts."""
         texts = {
-            encoding.sha256(data): data
+            python_json.sha256(data): data
             for value, _ in self.objects(root)
             for row in rows
             if isinstance(text := value.get(f"{root}/{row.path}"), str)
@@ -84,10 +84,10 @@ class Offered:
             if mention.encode(errors="replace") not in foreign_json.as_utf8(data, "replace"):
                 continue
             if (value := self._parsed(data)) is not None:
-                yield value, encoding.sha256(data)
+                yield value, python_json.sha256(data)
 
     def _parsed(self, data: bytes) -> Any:
-        digest = encoding.sha256(data)
+        digest = python_json.sha256(data)
         if digest not in self._values:
             try:
                 self._values[digest] = foreign_json.parse(data, "document", self.limits)

@@ -6,11 +6,11 @@ from typing import Any, TypeVar, get_args
 from ledger.core.errors import VerificationError, rejected
 from ledger.core.findings import Finding, failed
 from ledger.core.limits import Limits
-from ledger.formats import foreign_json
+from ledger.formats import foreign_json, python_json
+from ledger.formats.differences import differences
 from ledger.formats.genesisbench import encoding, inventory
 from ledger.formats.genesisbench.adapter_records import Request, Role
 from ledger.formats.genesisbench.authority_records import Agent
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.inventory import Files
 from ledger.formats.genesisbench.run_records import PLAN_FILE, Plan, Transcript
 from ledger.formats.genesisbench.stored import require_identity
@@ -44,7 +44,7 @@ def check_context(plan: Plan, inputs: Files) -> Iterator[Finding]:
     query = b"\n".join([_utf8(plan.task.prompt, PLAN_FILE), *(inputs[row.path] for row in plan.task.inputs)])
     for message in differences(
         ("context.totalBytes", transcript.total_bytes, sum(row.bytes for row in transcript.results)),
-        ("context.queryIdentitySha256", transcript.query_identity_sha256, encoding.sha256(query)),
+        ("context.queryIdentitySha256", transcript.query_identity_sha256, python_json.sha256(query)),
     ):
         yield failed("genesis-plan-mismatch", PLAN_FILE, message)
 
@@ -55,7 +55,7 @@ def _texts(request: Request, where: str) -> dict[str, bytes]:
     texts: dict[str, bytes] = {}
     for message in request.messages:
         texts[message.role] = _utf8(message.content, where)
-        if encoding.sha256(texts[message.role]) != message.content_sha256:
+        if python_json.sha256(texts[message.role]) != message.content_sha256:
             raise rejected("genesis-prompt-altered", where, f"the {message.role} message has another digest")
     return texts
 
@@ -66,11 +66,11 @@ def _check_against_plan(texts: dict[str, bytes], agent: str, inputs: Files, plan
         return
     agrees = {
         "agent-profile": agent == plan.profile_identity_sha256,
-        _CONTEXT: texts[_CONTEXT] == encoding.compact(plan.context),
+        _CONTEXT: texts[_CONTEXT] == python_json.compact(plan.context),
         "task-prompt": texts["task-prompt"].decode() == plan.task.prompt,
         "task-inputs": inventory.rows_of(inputs) == plan.task.inputs,
     }
-    identities = {role: encoding.sha256(text) for role, text in texts.items()} | {
+    identities = {role: python_json.sha256(text) for role, text in texts.items()} | {
         "agent-profile": agent,
         _CONTEXT: encoding.line_identity(plan.context),
         "task-inputs": inventory.line_digest(plan.task.inputs),
@@ -83,7 +83,7 @@ def _check_against_plan(texts: dict[str, bytes], agent: str, inputs: Files, plan
 def _check_against_agent(texts: dict[str, bytes], agent: Agent) -> Iterator[str]:
     for role, artifact in _AGENT_ARTIFACTS.items():
         listed = [(row.bytes, row.sha256) for row in agent.artifacts if row.id == artifact]
-        if listed != [(len(texts[role]), encoding.sha256(texts[role]))]:
+        if listed != [(len(texts[role]), python_json.sha256(texts[role]))]:
             yield f"the {role} message is not the reference agent's {artifact}"
 
 
@@ -103,7 +103,7 @@ def _embedded(text: bytes, shape: type[T], role: str, where: str, limits: Limits
     except VerificationError as error:
         message = f"the {role} message cannot be read: {error.findings[0].message}"
         raise rejected("genesis-prompt-altered", where, message) from None
-    if encoding.holds_float(value) or encoding.compact(value) != text:
+    if encoding.holds_float(value) or python_json.compact(value) != text:
         raise rejected("genesis-prompt-altered", where, f"the {role} message is not in the compact encoding")
     return value, record
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ledger.core.findings import Finding, failed
+from ledger.formats.differences import differences
 from ledger.formats.genesisbench import inventory
 from ledger.formats.genesisbench.adapter_records import HttpTransport
 from ledger.formats.genesisbench.contents import Contents
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.run_records import RUN_FILE, request_file, response_file
 
 

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesisbench.adapter_records import AdapterClass, Role, Status
-from ledger.formats.genesisbench.fields import Closed, Count, FilePath, Hash, Id, Version
+from ledger.formats.genesisbench.fields import Closed, FilePath, Id, Version
 from ledger.formats.genesisbench.inventory import Rows, require_inventory
 
 MANIFEST_FILE = "bundle-manifest.json"

@@ -7,9 +7,9 @@ import msgspec
 from ledger.core.errors import rejected
 from ledger.core.findings import Finding, failed
 from ledger.core.limits import MIB, Limits
+from ledger.formats.differences import differences
 from ledger.formats.genesisbench import artifact_contract
 from ledger.formats.genesisbench.authorities import Authorities
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.rescoring import Work, rescore, task_policy
 from ledger.formats.genesisbench.run_records import CANDIDATE_FOLDER, SCORE_FILE
 from ledger.formats.genesisbench.score_records import Score

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from ledger.core.records import END
-from ledger.formats.genesisbench.fields import Closed, Count, FilePath, Hash, Positive, Version
+from ledger.formats.fields import Count, Hash
+from ledger.formats.genesisbench.fields import Closed, FilePath, Positive, Version
 from ledger.receipts.scoring import BASIS_POINTS
 
 Slug = Annotated[str, Meta(pattern="^[a-z0-9][a-z0-9-]*" + END)]

@@ -10,8 +10,8 @@ from ledger.core.findings import Finding, note, some
 from ledger.core.limits import MIB
 from ledger.formats import foreign_json
 from ledger.formats.contract import Subject
-from ledger.formats.genesisbench.encoding import sha256
 from ledger.formats.genesisbench.stored import require_known_version, stored_record
+from ledger.formats.python_json import sha256
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.tree import Member
 

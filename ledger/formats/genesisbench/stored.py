@@ -9,7 +9,7 @@ import msgspec
 from ledger.core.errors import InputError, VerificationError, rejected
 from ledger.core.limits import Limits
 from ledger.core.records import RESAVED
-from ledger.formats import foreign_json
+from ledger.formats import foreign_json, python_json
 from ledger.formats.genesisbench import encoding
 from ledger.formats.genesisbench.run_records import MANIFEST_FILE, RUN_FILE, SCORE_FILE, Plan
 from ledger.formats.genesisbench.score_records import Score
@@ -50,7 +50,7 @@ def read_score(data: bytes, limits: Limits) -> tuple[Score, str]:
     value = foreign_json.parse(data, SCORE_FILE, limits)
     score = identified_score(value, SCORE_FILE)
     _require_stored_form(data, value, SCORE_FILE)
-    return score, encoding.sha256(encoding.compact(value))
+    return score, python_json.sha256(python_json.compact(value))
 
 
 def identified_score(value: Any, where: str) -> Score:
@@ -70,7 +70,7 @@ def identity_of(record: msgspec.Struct) -> str:
 
 def digest_of(value: object) -> str:
     """How a registry's records cite a list, or a group of values."""
-    return encoding.sha256(encoding.line(msgspec.to_builtins(value)))
+    return python_json.sha256(python_json.line(msgspec.to_builtins(value)))
 
 
 def require_identity(stated: object, computed: str, where: str) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ledger.core.findings import Finding, failed, not_checked, note, some
+from ledger.formats.fields import repeats, schema_of, unknown_version
 from ledger.formats.foreign_json import parse_lines, typed
 from ledger.formats.geode.citations import Citations
-from ledger.formats.geode.fields import repeats, schema_of, unknown_version
 from ledger.formats.geode.recognition import reader_of
 from ledger.formats.geode.view_records import ATTEMPT, AttemptRow
 from ledger.formats.geode.view_tables import Rows, View

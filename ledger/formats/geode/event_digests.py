@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import msgspec
 
-from ledger.formats.geode.dialect import hash_of
 from ledger.formats.geode.integrity import has_issue
 from ledger.formats.geode.trajectory_records import Event
+from ledger.formats.python_json import utf8_hash
 
 _DERIVED_ID = re.compile("[0-9a-f]{32}")
 _PAYLOAD_HASH = "source_payload_hash"
@@ -30,7 +30,7 @@ class EventDigests(msgspec.Struct):
 def derived_id(event: Event) -> str:
     fields = msgspec.structs.asdict(event)
     del fields["event_id"]
-    return hash_of(fields)[:32]
+    return utf8_hash(fields)[:32]
 
 
 def recompute_digests(events: Sequence[Event]) -> EventDigests:
@@ -55,4 +55,4 @@ def recompute_digests(events: Sequence[Event]) -> EventDigests:
 
 def _payload_matches(event: Event, without: frozenset[str]) -> bool:
     original = {key: value for key, value in event.payload.items() if key not in without}
-    return bool(hash_of(original) == event.payload[_PAYLOAD_HASH])
+    return bool(utf8_hash(original) == event.payload[_PAYLOAD_HASH])

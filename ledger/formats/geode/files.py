@@ -9,7 +9,7 @@ from ledger.core.errors import LedgerError, VerificationError, rejected
 from ledger.core.findings import Finding, failed, failures
 from ledger.core.limits import Limits
 from ledger.formats.foreign_json import as_utf8, parse
-from ledger.formats.geode.dialect import sha256
+from ledger.formats.python_json import sha256
 from ledger.formats.source import Source
 from ledger.manifests.hashing import file_digest
 from ledger.manifests.inventory import FileEntry

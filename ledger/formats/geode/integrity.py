@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ledger.formats.geode import dialect
+from ledger.formats import python_json
 from ledger.formats.geode.trajectory_records import (
     CALLS,
     CONTROLS,
@@ -109,7 +109,7 @@ def has_issue(payload: dict[str, Any]) -> bool:
         elif isinstance(value, dict):
             if not _LOSS_KEYS.isdisjoint(value):
                 return True
-            if _CAPTURE in value and dialect.encode(value[_CAPTURE]) != _WHOLE_CAPTURE:
+            if _CAPTURE in value and python_json.compact_utf8(value[_CAPTURE]) != _WHOLE_CAPTURE:
                 return True
             pending += value.values()
         elif isinstance(value, list):

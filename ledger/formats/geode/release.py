@@ -3,16 +3,16 @@
 from ledger.checks.files import Coverage, check_nothing_extra
 from ledger.core.errors import VerificationError, rejected
 from ledger.core.findings import Finding, failures, not_checked, some
+from ledger.formats.fields import repeats, schema_of, unknown_version
 from ledger.formats.foreign_json import parse, typed
 from ledger.formats.geode import overview, trajectory
-from ledger.formats.geode.dialect import sha256
-from ledger.formats.geode.fields import repeats, schema_of, unknown_version
 from ledger.formats.geode.files import check_listed, name_of, stop_at_failures
 from ledger.formats.geode.recognition import RELEASE_MANIFEST
 from ledger.formats.geode.release_name import check_name, full_name
 from ledger.formats.geode.release_records import RELEASE, DatedRelease, Release
 from ledger.formats.geode.release_rules import check_manifest
 from ledger.formats.geode.trajectory_records import DATED, TRAJECTORY
+from ledger.formats.python_json import sha256
 from ledger.formats.source import Source
 from ledger.formats.survey import Survey
 from ledger.manifests.inventory import FileEntry

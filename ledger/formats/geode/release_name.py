@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from ledger.core.findings import Finding, failed, not_checked, note
-from ledger.formats.geode.dialect import sha256
 from ledger.formats.geode.files import how_resaved
 from ledger.formats.geode.release_records import DatedRelease, Release
+from ledger.formats.python_json import sha256
 from ledger.formats.source import Source
 
 _SUFFIX = re.compile(r"-([0-9a-f]{12})\Z")

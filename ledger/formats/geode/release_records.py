@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from ledger.core.records import Count
-from ledger.formats.geode.fields import Closed, Filled, Hex, Open
+from ledger.formats.fields import Closed, Filled, Hash, Open
 
 RELEASE = "geode.trajectory-release@1"
 PUBLICATION = "geode.eval-artifact-publication.v1"
@@ -23,13 +23,13 @@ class Review(Closed, frozen=True):
     method: Filled
     scope: str
     attestation: Filled
-    record_sha256: Hex
+    record_sha256: Hash
 
 
 class DatedFile(Closed, frozen=True):
     path: str
     bytes: Count
-    sha256: Hex
+    sha256: Hash
     records: Count
 
 
@@ -97,7 +97,7 @@ class PublishedEntry(Open, frozen=True):
     classification: Filled
     local_path: str
     bytes: Count
-    sha256: Hex
+    sha256: Hash
 
 
 class Publication(Open, frozen=True):

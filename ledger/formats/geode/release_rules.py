@@ -7,10 +7,11 @@ from datetime import datetime
 import msgspec
 
 from ledger.core.findings import Finding, failed, not_checked, note, some
-from ledger.formats.geode.dialect import hash_of
-from ledger.formats.geode.fields import differences, repeats
+from ledger.formats.differences import differing_fields
+from ledger.formats.fields import repeats
 from ledger.formats.geode.release_records import DatedRelease, Release, ReleasedFile, Totals
 from ledger.formats.geode.trajectory import Summary
+from ledger.formats.python_json import utf8_hash
 
 _QUALITY_FLAGS = (
     "schema_valid",
@@ -75,7 +76,7 @@ def _check_entries(
                 replay_complete=summary.replay_complete,
                 complete=summary.replay_complete,
             )
-        for pointer, message in differences(entry, derived):
+        for pointer, message in differing_fields(entry, derived):
             yield failed("geode-manifest-mismatch", where + pointer, message)
 
 
@@ -108,7 +109,7 @@ def _check_review(where: str, release: Release) -> Iterator[Finding]:
     review = release.privacy_review
     record = msgspec.structs.asdict(review)
     del record["record_sha256"]
-    if (actual := hash_of(record)) != review.record_sha256:
+    if (actual := utf8_hash(record)) != review.record_sha256:
         yield failed(
             "geode-review", f"{where}/record_sha256", f"stated {review.record_sha256}, computed {actual}"
         )
@@ -134,5 +135,5 @@ def _check_quality(where: str, release: Release, summaries: Sequence[Summary]) -
             yield failed("geode-admission", f"{where}/{flag}", "this must be true of every release")
     if hits := [kind for kind, count in release.quality.secret_scan.items() if count]:
         yield failed("geode-admission", f"{where}/secret_scan", f"the publisher's scan found {some(hits)}")
-    for pointer, message in differences(release.quality, totals_of(summaries)):
+    for pointer, message in differing_fields(release.quality, totals_of(summaries)):
         yield failed("geode-manifest-mismatch", where + pointer, message)

@@ -7,9 +7,10 @@ import msgspec
 
 from ledger.core.errors import rejected
 from ledger.core.findings import Finding, failed, some
+from ledger.formats.differences import differing_fields
+from ledger.formats.fields import repeats, schema_of, unknown_version
 from ledger.formats.foreign_json import parse, typed
 from ledger.formats.geode.event_digests import EventDigests, recompute_digests
-from ledger.formats.geode.fields import differences, repeats, schema_of, unknown_version
 from ledger.formats.geode.integrity import has_issue, pair_tools, recompute
 from ledger.formats.geode.trajectory_records import (
     DATED,
@@ -141,7 +142,7 @@ def _check_unique(name: str, trajectory: Trajectory) -> Iterator[Finding]:
 
 
 def _check_integrity(name: str, stated: Integrity, derived: Integrity) -> Iterator[Finding]:
-    for pointer, message in differences(stated, derived):
+    for pointer, message in differing_fields(stated, derived):
         if pointer != "/fidelity":  # It is only carried along, and NaN differs from itself.
             yield failed("geode-integrity-mismatch", f"{name}#/integrity{pointer}", message)
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from msgspec import UNSET, UnsetType
 
 from ledger.core.records import Count
-from ledger.formats.geode.fields import Closed, Filled, Hex, Open
+from ledger.formats.fields import Closed, Filled, Hash, Open
 
 TRAJECTORY = "geode.trajectory@1"
 DATED = re.compile(r"geode\.trajectory@[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -98,12 +98,12 @@ class Reference(Open, frozen=True, omit_defaults=True):
     schema_id: Filled
     authority: Filled
     reference: Filled
-    sha256: Hex | None = None
+    sha256: Hash | None = None
 
 
 class ArtifactDigest(Open, frozen=True):
     path: str
-    sha256: Hex
+    sha256: Hash
 
 
 class Trajectory(Closed, frozen=True, omit_defaults=True):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from msgspec import Meta
 
 from ledger.core.records import END, Count, Positive
-from ledger.formats.geode.fields import Closed, Filled, Hex, Open
+from ledger.formats.fields import Closed, Filled, Hash, Open
 
 VIEW = "geode.eval-learning-view@2"
 ATTEMPT = "geode.eval-attempt@1"
@@ -18,7 +18,7 @@ Figure: TypeAlias = float | bool | None
 
 class Table(Closed, frozen=True):
     path: str
-    sha256: Hex
+    sha256: Hash
     rows: Count
     record_schema: str
 
@@ -54,7 +54,7 @@ class ExampleRow(Row, frozen=True):
     dataset: Dataset
     source_task_id: Filled
     stratum_id: str | None
-    input_sha256: Hex
+    input_sha256: Hash
 
 
 class OutputTerms(Open, frozen=True):
@@ -75,7 +75,7 @@ class ExampleRow2(ExampleRow, frozen=True):
 
 class TrajectoryRef(Closed, frozen=True):
     path: str
-    sha256: Hex
+    sha256: Hash
     trajectory_id: Filled
     session_ids: Annotated[list[Filled], Meta(min_length=1)]
 
@@ -84,7 +84,7 @@ class ValueRef(Closed, frozen=True):
     """A value inside a JSON file."""
 
     path: str
-    sha256: Hex
+    sha256: Hash
     source_locator: Pointer
 
 
@@ -170,7 +170,7 @@ class RewardRow2(RewardRow, frozen=True):
 class EvidenceRef(Open, frozen=True):
     kind: str
     path: str
-    sha256: Hex
+    sha256: Hash
 
 
 class AttemptRow(Open, frozen=True):

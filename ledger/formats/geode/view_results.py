@@ -12,10 +12,10 @@ from ledger.core.errors import VerificationError
 from ledger.core.findings import Finding, counted, failed, not_checked, note, some
 from ledger.formats.foreign_json import parse
 from ledger.formats.geode.citations import Citations
-from ledger.formats.geode.dialect import hash_of
 from ledger.formats.geode.pointer import follow
 from ledger.formats.geode.view_records import ExampleRow, RewardRow, RolloutRow, ValueRef
 from ledger.formats.geode.view_tables import View
+from ledger.formats.python_json import utf8_hash
 from ledger.formats.source import Source
 
 _RELATIVE, _ABSOLUTE = Fraction(1, 10**9), Fraction(1, 10**12)
@@ -111,7 +111,7 @@ def _input_digests(example: ExampleRow, result: dict[str, Any]) -> list[str]:
     if not example.suite.startswith("tau2") or not isinstance(tasks, list):
         return []
     named = [task for task in tasks if isinstance(task, dict) and task.get("id") == example.source_task_id]
-    return [hash_of(task) for task in tasks[:1] + named]
+    return [utf8_hash(task) for task in tasks[:1] + named]
 
 
 def _is_number(value: Any) -> TypeGuard[int | float]:

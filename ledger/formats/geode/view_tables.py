@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 import msgspec
 
 from ledger.core.errors import VerificationError, rejected
+from ledger.formats.fields import schema_of, unknown_version
 from ledger.formats.foreign_json import parse, parse_lines, typed
-from ledger.formats.geode.fields import schema_of, unknown_version
 from ledger.formats.geode.files import check_digest, name_of
 from ledger.formats.geode.view_records import (
     EXAMPLE_ROWS,

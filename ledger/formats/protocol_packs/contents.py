@@ -8,7 +8,7 @@ from ledger.checks.files import Coverage, check_files, check_nothing_extra
 from ledger.core.errors import VerificationError, rejected
 from ledger.core.findings import Finding, failed, failures
 from ledger.formats import foreign_json
-from ledger.formats.genesisbench.differences import differences
+from ledger.formats.differences import differences
 from ledger.formats.protocol_packs import CONTRACT_FILE, MANIFEST_FILE, RECEIPT_FILE
 from ledger.formats.protocol_packs.contract import read_contract
 from ledger.formats.protocol_packs.records import Manifest

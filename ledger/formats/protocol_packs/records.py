@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import Annotated, Literal, TypeVar
+from typing import Literal, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from ledger.core.errors import InputError
 from ledger.core.limits import Limits
-from ledger.core.records import END, Count, Record
+from ledger.core.records import Count, Record
 from ledger.formats import foreign_json
+from ledger.formats.fields import Hash
 from ledger.formats.protocol_packs import CONTRACT_FILE, MANIFEST_FILE, RECEIPT_FILE
 from ledger.formats.protocol_packs.contract import Contract, PackId, Some, Version
 from ledger.formats.protocol_packs.javascript import units
@@ -19,7 +20,6 @@ from ledger.formats.protocol_packs.statuses import Assurance, Evidence
 from ledger.manifests.names import name_problem
 
 T = TypeVar("T")
-Hex = Annotated[str, Meta(pattern="^[0-9a-f]{64}" + END)]
 GATES = ("manifest", "validate", "tests", "evals", "hostile")
 
 _FILE_ROLES = {CONTRACT_FILE: "contract", "SKILL.md": "skill", "LICENSE": "license"}
@@ -28,7 +28,7 @@ _FOLDER_ROLES = ("reference", "asset", "script", "example", "test", "eval", "ada
 
 class Cited(Struct, frozen=True):
     path: str
-    sha256: Hex
+    sha256: Hash
 
     def __post_init__(self) -> None:
         if problem := name_problem(self.path):
@@ -113,7 +113,7 @@ class GateReceipt(Struct, frozen=True):
 
 class Attestation(Struct, frozen=True):
     covers: Some[Cited]
-    digest: Hex
+    digest: Hash
     signed: bool
     subject: str | None = None
     version: str | None = None

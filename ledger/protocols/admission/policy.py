@@ -133,11 +133,6 @@ class Policy(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag
     def digest(self) -> str:
         return identity(records.encode(self))
 
-    def require_timestamps_valid(self) -> None:
-        for suite in self.suites.values():
-            if suite.held_out is not None:
-                suite.held_out.stamped_at(self.time_roots)
-
     def operator_keys(self) -> list[PublicKey]:
         return [PublicKey.from_id(key) for key in self.operators]
 

@@ -13,7 +13,7 @@ from ledger.core.records import Label, Name, Record, Sha256, Text
 from ledger.protocols.studies.conclusions import PromotionConclusion, StudyDecision
 from ledger.protocols.studies.promotion import Verdict
 from ledger.protocols.studies.search import check_disjoint, check_parent, head_after
-from ledger.protocols.studies.study import Arm, Promotion, Study
+from ledger.protocols.studies.study import Arm, Promotion, Study, system_of
 from ledger.receipts.plan import Task
 
 Purpose = Literal["search", "remeasure", "sealed-test"]
@@ -61,7 +61,7 @@ class Search:
         self.reverted: list[str] = []
         self.passed: dict[str, str] = {}
         """The candidate of each sealed test that was passed, by the step's identity."""
-        self._systems = {first.name: first.measured}
+        self._systems = {first.name: system_of(first)}
         self._studies: set[str] = set()
         self._judged: set[tuple[Purpose, bytes, bytes]] = set()
         self._seen: list[Task] = list(founding.contract.design.tasks)
@@ -71,7 +71,7 @@ class Search:
         if faults := list(self._faults(step, study, decision, where)):
             return faults
         self._studies.add(study.digest)
-        self._systems |= {arm.name: arm.measured for arm in study.arms[:2]}
+        self._systems |= {arm.name: system_of(arm) for arm in study.arms[:2]}
         if step.verdict != "INVALID":
             self._judged.add(_trial(step.purpose, study))
         if step.purpose == "search" and head_after(step.parent, step.candidate, step.verdict) != step.parent:
@@ -101,7 +101,7 @@ class Search:
             getattr(study, f) != getattr(self._contract, f) for f in Study.__struct_fields__ if f not in free
         ):
             yield failed("lineage-study", where, "its study departs from the frozen contract")
-        if any(self._systems.get(arm.name, arm.measured) != arm.measured for arm in study.arms[:2]):
+        if any(self._systems.get(arm.name, system_of(arm)) != system_of(arm) for arm in study.arms[:2]):
             yield failed("lineage-study", where, "one of its arms has the name of another system")
         is_again = step.purpose != "remeasure" and _trial(step.purpose, study) in self._judged
         if is_again or study.digest in self._studies:
@@ -125,6 +125,6 @@ class Search:
 
 def _trial(purpose: Purpose, study: Study) -> tuple[Purpose, bytes, bytes]:
     def system(arm: Arm) -> bytes:
-        return records.encode(arm.measured)
+        return records.encode(system_of(arm))
 
     return purpose, system(study.arms[0]), system(study.arms[1])

@@ -38,9 +38,9 @@ class Arm(Record, frozen=True):
     def __post_init__(self) -> None:
         check_fields(self)
 
-    @property
-    def measured(self) -> str | System:
-        return self.system or self.name
+
+def system_of(arm: Arm) -> str | System:
+    return arm.system or arm.name
 
 
 class Budget(Record, frozen=True, kw_only=True):
@@ -103,7 +103,7 @@ class Promotion(_Rule, frozen=True, kw_only=True, tag="promotion"):
 
 
 class CostAdvice(_Rule, frozen=True, kw_only=True, tag="cost-advice"):
-    """The first arm is the baseline. Another is recommended only if it is cheaper, and no worse on any task."""
+    """The first arm is the baseline. Another is recommended only if cheaper, and no worse on any task."""
 
     min_tasks: Positive = 3
 
@@ -168,7 +168,7 @@ class Study(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag=
 
     def plan(self, arm: str, tasks: str | Iterable[str] = (), *, shards: int = 1) -> Plan:
         """The plan that a run of this arm must have, for all of the tasks or for some."""
-        systems, wanted = {own.name: own.measured for own in self.arms}, set(several(tasks))
+        systems, wanted = {own.name: system_of(own) for own in self.arms}, set(several(tasks))
         if arm not in systems:
             raise UsageError(f"the study has no arm {arm!r}, only {some(systems)}")
         if unknown := sorted(wanted.difference(map(id_of, self.tasks))):
@@ -192,7 +192,7 @@ class Study(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag=
         rule, once = self.rule, (self.trials, self.max_attempts) == (1, 1)
         needs = {"scoring without groups": not self.scoring.groups}
         if isinstance(rule, RealityGate | Baseline):
-            pinned = self.synthetic or all(is_pinned(arm.measured) for arm in self.arms)
+            pinned = self.synthetic or all(is_pinned(system_of(arm)) for arm in self.arms)
             needs["systems with weights, or with a revision that cannot change"] = pinned
         if isinstance(rule, RealityGate):
             needs["one arm, one trial and one attempt"] = once and len(self.arms) == 1

@@ -23,6 +23,8 @@ from ledger.render.page.document import page_of
 from ledger.render.page.reading import examined
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from ledger.protocols.rescoring import Rescorer
     from ledger.receipts.plan import Plan, Task
 
@@ -49,6 +51,7 @@ def write_report(
     as_of: Moment | None = None,
     modes: bool = False,
     follow_links: bool = False,
+    executor: "Executor | None" = None,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress | None = None,
     transcripts: bool = True,
@@ -79,6 +82,7 @@ def write_report(
         rescorers=rescorers,
         as_of=None if as_of is None else as_time(as_of),
         modes=modes,
+        executor=executor,
         time_roots=several(time_roots),
     )
     _require_outside(subject, Path(output))

@@ -8,12 +8,12 @@ from itertools import pairwise
 from ledger.core.errors import VerificationError
 from ledger.core.facts import Facts
 from ledger.core.findings import Finding, counted, failed, some
+from ledger.formats.differences import differences
 from ledger.formats.genesis_code.baselines.records import Attempt, Evidence, Mode, System
 from ledger.formats.genesis_code.baselines.terms import Terms, terms_of
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.loading import Record
 from ledger.formats.genesisbench.contents import Contents
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.gathering import condensed, within
 from ledger.formats.genesisbench.reader import check_bundle
 from ledger.protocols.studies.table import Design, check_complete

@@ -6,13 +6,13 @@ from ledger.core.decimals import format_ratio
 from ledger.core.errors import rejected
 from ledger.core.facts import Facts
 from ledger.core.findings import counted, failed
+from ledger.formats.differences import record_differences
 from ledger.formats.genesis_code.baselines.derivation import derive
 from ledger.formats.genesis_code.baselines.published import Publication
 from ledger.formats.genesis_code.baselines.records import Evidence, Predeclaration
 from ledger.formats.genesis_code.baselines.terms import terms_of
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.loading import Record
-from ledger.formats.genesisbench.differences import record_differences
 
 _UNDERIVED = "a baseline publication whose figures were not derived again"
 

@@ -2,9 +2,10 @@
 
 from typing import Literal
 
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesis_code.baselines.records import Mode
 from ledger.formats.genesis_code.fields import Text, Texts
-from ledger.formats.genesisbench.fields import Closed, Count, Hash, Id, Version
+from ledger.formats.genesisbench.fields import Closed, Id, Version
 
 
 class Summary(Closed, frozen=True):

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesis_code.fields import Ordered, SomeTexts, Text, Texts, Timestamp
-from ledger.formats.genesisbench.fields import Closed, Count, FilePath, Hash, Id, Positive, Version
+from ledger.formats.genesisbench.fields import Closed, FilePath, Id, Positive, Version
 from ledger.formats.genesisbench.score_records import Points
 from ledger.formats.genesisbench.submissions.records import Currency
 from ledger.protocols.analysis.measures import State

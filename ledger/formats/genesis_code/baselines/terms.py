@@ -6,6 +6,7 @@ import msgspec
 
 from ledger.core.facts import Facts
 from ledger.core.findings import counted, failed, some
+from ledger.formats.differences import differences
 from ledger.formats.genesis_code.authorities import Case, Cases
 from ledger.formats.genesis_code.baselines.published import Publication
 from ledger.formats.genesis_code.baselines.records import Card, Predeclaration, Protocol, Taxonomy
@@ -14,7 +15,6 @@ from ledger.formats.genesis_code.fields import moment
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.kinds import TAXONOMY
 from ledger.formats.genesis_code.loading import Record
-from ledger.formats.genesisbench.differences import differences
 
 _SUITE = "authorities/suiteIdentitySha256"
 

@@ -5,17 +5,16 @@ from typing import Any
 
 from ledger.core.errors import rejected
 from ledger.core.findings import failed, not_checked
-from ledger.formats import foreign_json
+from ledger.formats import foreign_json, python_json
+from ledger.formats.differences import differences
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesis_code.campaigns import kinds
 from ledger.formats.genesis_code.campaigns.folder import Folder
 from ledger.formats.genesis_code.campaigns.model_records import Custody
 from ledger.formats.genesis_code.campaigns.plan_records import Predeclaration
 from ledger.formats.genesis_code.campaigns.result_records import Run
 from ledger.formats.genesis_code.inquiry import Inquiry
-from ledger.formats.genesisbench import encoding
 from ledger.formats.genesisbench.authority_records import Partial
-from ledger.formats.genesisbench.differences import differences
-from ledger.formats.genesisbench.fields import Count, Hash
 
 CUSTODY_FOLDER = "custody/"
 _MANIFEST = CUSTODY_FOLDER + "manifest.json"
@@ -62,8 +61,8 @@ def provider_violations(folder: Folder, run: Run, declared: Predeclaration, inqu
     first = 0 if _REQUEST.format(0) in listed else 1
     turns = tuple(
         _Turn(
-            encoding.sha256(encoding.compact(parse(_REQUEST.format(number)))),
-            encoding.sha256(read(_RESPONSE.format(number))),
+            python_json.sha256(python_json.compact(parse(_REQUEST.format(number)))),
+            python_json.sha256(read(_RESPONSE.format(number))),
         )
         for number in range(first, first + len(session.records))
     )

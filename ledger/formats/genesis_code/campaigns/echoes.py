@@ -9,7 +9,7 @@ from ledger.formats import foreign_json
 from ledger.formats.genesis_code.campaigns.folder import Folder
 from ledger.formats.genesis_code.campaigns.run import Judged
 from ledger.formats.genesis_code.loading import Record
-from ledger.formats.genesisbench.encoding import compact
+from ledger.formats.python_json import compact
 
 _WRAPPER = "genesis/bench-v0.1"
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from ledger.formats.genesisbench.fields import Closed, Hash, Version, is_ascending
+from ledger.formats.fields import Hash, is_ascending
+from ledger.formats.genesisbench.fields import Closed, Version
 from ledger.formats.genesisbench.inventory import Row
 from ledger.manifests.names import name_problem
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesis_code.campaigns.fields import (
     FileRow,
     FileRows,
@@ -12,7 +13,7 @@ from ledger.formats.genesis_code.campaigns.fields import (
     require_sorted,
 )
 from ledger.formats.genesis_code.campaigns.plan_records import Host
-from ledger.formats.genesisbench.fields import Closed, Count, Hash, Id
+from ledger.formats.genesisbench.fields import Closed, Id
 
 
 class Evidence(FileRow, frozen=True):

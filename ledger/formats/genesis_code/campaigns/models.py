@@ -8,6 +8,7 @@ from ledger.checks.files import Coverage, check_files
 from ledger.core.facts import Facts
 from ledger.core.findings import Finding, counted, failed, not_checked, note, some
 from ledger.formats.contract import Subject
+from ledger.formats.differences import differences
 from ledger.formats.genesis_code.campaigns import kinds
 from ledger.formats.genesis_code.campaigns.model_records import (
     Custody,
@@ -20,7 +21,6 @@ from ledger.formats.genesis_code.campaigns.model_records import (
 )
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.loading import Record
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.inventory import entries_of
 from ledger.manifests.folder import FolderTree
 

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from ledger.core.errors import InputError
 from ledger.core.findings import Finding, failed
+from ledger.formats.differences import differences
+from ledger.formats.fields import Hash
 from ledger.formats.genesis_code.campaigns import kinds
 from ledger.formats.genesis_code.campaigns.fields import Identified
 from ledger.formats.genesis_code.campaigns.plan_records import Campaign, PlannedCase, Predeclaration, Terms
@@ -15,8 +17,7 @@ from ledger.formats.genesis_code.campaigns.rules import FIRST_LINE_LIMIT, LATEST
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.loading import Record
 from ledger.formats.genesisbench.authority_records import Partial, Suite
-from ledger.formats.genesisbench.differences import differences
-from ledger.formats.genesisbench.fields import Hash, Positive
+from ledger.formats.genesisbench.fields import Positive
 
 _HARNESS_VERSION = re.compile(rf"-v0\.([1-{LATEST_HARNESS}])\Z")
 _SHARED_TERMS = [f for f in msgspec.structs.fields(Terms) if f.name not in Identified.__struct_fields__]

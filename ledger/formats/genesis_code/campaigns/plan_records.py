@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesis_code.campaigns.fields import Identified, require_set
-from ledger.formats.genesisbench.fields import Closed, Count, FilePath, Hash, Id, Positive
+from ledger.formats.genesisbench.fields import Closed, FilePath, Id, Positive
 from ledger.formats.genesisbench.run_records import CaseCitation
 
 

@@ -9,6 +9,7 @@ from ledger.core.errors import InputError
 from ledger.core.facts import Facts
 from ledger.core.findings import Finding, failed, failures, note
 from ledger.formats.contract import Examination, Subject
+from ledger.formats.differences import differences
 from ledger.formats.genesis_code.campaigns import CAMPAIGN_FORMAT, PHASES, RUN_FORMAT, kinds, summary
 from ledger.formats.genesis_code.campaigns.folder import Folder
 from ledger.formats.genesis_code.campaigns.phase import CLOSED_FOLDERS, Phase, judge_phase
@@ -17,7 +18,6 @@ from ledger.formats.genesis_code.campaigns.run import CAMPAIGN_FILE, PREDECLARAT
 from ledger.formats.genesis_code.campaigns.scoring import Scorer
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.loading import Record
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.stored import digest_of
 
 

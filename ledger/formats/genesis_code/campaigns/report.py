@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from ledger.core.findings import Finding, failed
+from ledger.formats.differences import differences, record_differences
 from ledger.formats.genesis_code.campaigns import violations
 from ledger.formats.genesis_code.campaigns.plan_records import Campaign
 from ledger.formats.genesis_code.campaigns.result_records import (
@@ -16,7 +17,6 @@ from ledger.formats.genesis_code.campaigns.result_records import (
     Summary,
 )
 from ledger.formats.genesis_code.campaigns.run import Judged
-from ledger.formats.genesisbench.differences import differences, record_differences
 
 _UNAVAILABLE = "campaign/model-unavailable"
 _HARNESS_DEFECT = "campaign/harness-defect"

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesis_code.campaigns.fields import (
     FileRow,
     FileRows,
@@ -10,7 +11,7 @@ from ledger.formats.genesis_code.campaigns.fields import (
     require_sorted,
 )
 from ledger.formats.genesis_code.campaigns.plan_records import Cited, PlannedCase
-from ledger.formats.genesisbench.fields import Closed, Count, FilePath, Hash
+from ledger.formats.genesisbench.fields import Closed, FilePath
 
 Outcome = Literal["verified", "failed", "invalid"]
 

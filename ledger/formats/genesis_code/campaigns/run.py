@@ -6,6 +6,7 @@ import msgspec
 
 from ledger.core.errors import VerificationError, rejected
 from ledger.core.findings import Finding, failed, failures, not_checked, some
+from ledger.formats.differences import differences
 from ledger.formats.genesis_code.campaigns import kinds
 from ledger.formats.genesis_code.campaigns.custody import CUSTODY_FOLDER, provider_violations
 from ledger.formats.genesis_code.campaigns.fields import FileRow, differing_paths
@@ -18,7 +19,6 @@ from ledger.formats.genesis_code.campaigns.transcript import Transcript, read_tr
 from ledger.formats.genesis_code.campaigns.violations import failure_codes, violations_of
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.loading import Record
-from ledger.formats.genesisbench.differences import differences
 
 CAMPAIGN_FILE = "campaign.json"
 PREDECLARATION_FILE = "predeclaration.json"

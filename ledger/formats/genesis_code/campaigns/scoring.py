@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from ledger.core.errors import VerificationError, rejected
 from ledger.core.findings import failed
-from ledger.formats import foreign_json
+from ledger.formats import foreign_json, python_json
+from ledger.formats.differences import differences, record_differences
 from ledger.formats.genesis_code.campaigns.fields import differing_paths
 from ledger.formats.genesis_code.campaigns.folder import Folder
 from ledger.formats.genesis_code.campaigns.plan import Plan
@@ -16,10 +17,9 @@ from ledger.formats.genesis_code.campaigns.result_records import Run
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.kinds import SCORING
 from ledger.formats.genesis_code.loading import load
-from ledger.formats.genesisbench import artifact_contract, encoding
+from ledger.formats.genesisbench import artifact_contract
 from ledger.formats.genesisbench.authorities import Authorities
 from ledger.formats.genesisbench.authority_records import Case, Partial, Scoring
-from ledger.formats.genesisbench.differences import differences, record_differences
 from ledger.formats.genesisbench.fields import Positive
 from ledger.formats.genesisbench.offered import Offered
 from ledger.formats.genesisbench.rescoring import Work, rescore, weighted_quality
@@ -84,7 +84,7 @@ class Scorer:
         except VerificationError as error:
             faults = [finding.message for finding in error.findings]
         self._inquiry.report(failed("extra-score-mismatch", where, fault) for fault in faults)
-        return Scored(encoding.sha256(encoding.compact(value)), passed, quality)
+        return Scored(python_json.sha256(python_json.compact(value)), passed, quality)
 
     @cached_property
     def _scoring(self) -> _Scoring | None:

@@ -6,13 +6,13 @@ import zlib
 from collections.abc import Iterator
 
 from ledger.core.findings import Finding, failed, failures, not_checked
+from ledger.formats.differences import differences
 from ledger.formats.genesis_code.campaigns import kinds
 from ledger.formats.genesis_code.campaigns.fields import FileRow
 from ledger.formats.genesis_code.campaigns.folder import Folder
 from ledger.formats.genesis_code.campaigns.plan import Plan
 from ledger.formats.genesis_code.campaigns.plan_records import Tools
 from ledger.formats.genesis_code.campaigns.result_records import Executable, ToolArchive
-from ledger.formats.genesisbench.differences import differences
 from ledger.manifests.tree import CHUNK_BYTES
 
 _ARCHIVE_FILE = "tools/archive.json"

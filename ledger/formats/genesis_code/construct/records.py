@@ -2,9 +2,10 @@
 
 from typing import Literal
 
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesis_code.fields import Ordered, Text, Texts
 from ledger.formats.genesisbench.authority_records import Partial
-from ledger.formats.genesisbench.fields import Closed, Count, Hash, Id, Positive, Version
+from ledger.formats.genesisbench.fields import Closed, Id, Positive, Version
 from ledger.formats.genesisbench.score_records import Points
 
 

@@ -5,11 +5,11 @@ from random import Random
 
 from ledger.core.facts import Facts
 from ledger.core.findings import counted, failed, some
+from ledger.formats.differences import differences
 from ledger.formats.genesis_code.construct.records import Policy, Report
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.kinds import CONSTRUCT_POLICY
 from ledger.formats.genesis_code.loading import Record, load
-from ledger.formats.genesisbench.differences import differences
 from ledger.protocols.analysis.statistics import bootstrap
 from ledger.protocols.validity.rules import check_validity
 from ledger.receipts.scoring import BASIS_POINTS

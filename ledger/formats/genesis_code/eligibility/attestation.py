@@ -2,6 +2,7 @@
 
 from ledger.core.facts import Facts
 from ledger.core.findings import failed
+from ledger.formats.differences import differences
 from ledger.formats.genesis_code.eligibility import labels
 from ledger.formats.genesis_code.eligibility.records import Attestation
 from ledger.formats.genesis_code.fields import Visibility
@@ -10,7 +11,6 @@ from ledger.formats.genesis_code.heldout.relying import at_hand, is_only_beside
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.loading import Record
 from ledger.formats.genesisbench.agent_run.records import AgentRun
-from ledger.formats.genesisbench.differences import differences
 
 
 def check(record: Record, inquiry: Inquiry) -> Facts:

@@ -6,6 +6,7 @@ from datetime import datetime
 import msgspec
 
 from ledger.core.errors import rejected
+from ledger.formats.differences import differences
 from ledger.formats.genesis_code.authorities import Case, Cases
 from ledger.formats.genesis_code.eligibility.records import Attestation
 from ledger.formats.genesis_code.fields import Visibility, moment
@@ -13,7 +14,6 @@ from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.kinds import ATTESTATION, SUITE
 from ledger.formats.genesis_code.loading import Record
 from ledger.formats.genesisbench.agent_run.records import AgentRun
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.stored import digest_of
 from ledger.protocols.eligibility.contamination import Circumstances, Contamination, label_for
 

@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from ledger.core.records import END, Positive
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesis_code.fields import Ordered, Text, Texts, Timestamp, Visibility
 from ledger.formats.genesisbench.authority_records import CitedFile, Partial
-from ledger.formats.genesisbench.fields import Closed, Count, Hash, Id, Version
+from ledger.formats.genesisbench.fields import Closed, Id, Version
 from ledger.protocols.eligibility.contamination import Contamination
 
 _Ids = Annotated[tuple[Id, ...], Meta(min_length=1)]

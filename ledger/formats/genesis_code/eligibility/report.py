@@ -8,6 +8,7 @@ import msgspec
 from ledger.core.errors import rejected
 from ledger.core.facts import Facts
 from ledger.core.findings import failed, some
+from ledger.formats.differences import differences, record_differences
 from ledger.formats.genesis_code.authorities import Case
 from ledger.formats.genesis_code.constants import Constants
 from ledger.formats.genesis_code.eligibility import labels, records, tracks
@@ -16,7 +17,6 @@ from ledger.formats.genesis_code.eligibility.records import Attestation, Protoco
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.loading import Record
 from ledger.formats.genesisbench.agent_run.records import AgentRun
-from ledger.formats.genesisbench.differences import differences, record_differences
 from ledger.formats.genesisbench.stored import digest_of, identity_of
 
 _COHORT_PREFIX = "genesisbench-cohort-v0.1/"

@@ -8,6 +8,8 @@ from msgspec import Meta
 from ledger.core.errors import rejected
 from ledger.core.facts import Facts
 from ledger.core.findings import counted, failed
+from ledger.formats.differences import differences
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesis_code.constants import Constants
 from ledger.formats.genesis_code.eligibility.records import HardwareClass, TrackPolicy, TrackTerms
 from ledger.formats.genesis_code.fields import Ordered, Text, Timestamp, moment
@@ -15,8 +17,7 @@ from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.kinds import ADAPTATION, HARDWARE
 from ledger.formats.genesis_code.loading import Record, load
 from ledger.formats.genesisbench.agent_run.records import AgentRun
-from ledger.formats.genesisbench.differences import differences
-from ledger.formats.genesisbench.fields import Closed, Count, Hash, Id, Version
+from ledger.formats.genesisbench.fields import Closed, Id, Version
 from ledger.protocols.eligibility.tracks import Declaration, Track, breaches, shortfalls
 
 _REASONS = {

@@ -9,6 +9,9 @@ from msgspec import Meta
 from ledger.core.errors import rejected
 from ledger.core.facts import Facts
 from ledger.core.findings import Finding, counted, failed, some
+from ledger.formats import python_json
+from ledger.formats.differences import differences
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesis_code.fields import Text
 from ledger.formats.genesis_code.heldout.history import History
 from ledger.formats.genesis_code.heldout.records import Case, ScaledEpoch
@@ -16,9 +19,7 @@ from ledger.formats.genesis_code.heldout.relying import at_hand
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.kinds import PACK
 from ledger.formats.genesis_code.loading import Record, load
-from ledger.formats.genesisbench import encoding
-from ledger.formats.genesisbench.differences import differences
-from ledger.formats.genesisbench.fields import Closed, Count, FilePath, Hash, Id, Version
+from ledger.formats.genesisbench.fields import Closed, FilePath, Id, Version
 from ledger.protocols.heldout.lifecycle import check_opening, check_salts_differ
 
 _REPEATED = (
@@ -114,7 +115,7 @@ def check_openings(pack: Pack, epoch: ScaledEpoch, history: History, where: str)
     for opening, case in zip(pack.cases, epoch.cases, strict=True):
         place, salt, payload = f"{where}: case {case.id}", bytes.fromhex(opening.salt_hex), opening.payload
         yield from check_opening(
-            domain, salt, encoding.line(payload), f"sha256:{case.commitment_sha256}", place
+            domain, salt, python_json.line(payload), f"sha256:{case.commitment_sha256}", place
         )
         public = msgspec.to_builtins(case)
         expected = {name: public[name] for name in _REPEATED} | {

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from ledger.core.errors import VerificationError
 from ledger.core.findings import Finding, failed, not_checked
+from ledger.formats import python_json
 from ledger.formats.genesis_code.heldout.history import History, midnight
 from ledger.formats.genesis_code.heldout.records import Disclosure
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.loading import parse_privately
-from ledger.formats.genesisbench import encoding
 from ledger.protocols.heldout.lifecycle import Span, check_disclosure, check_opening, check_salts_differ
 
 
@@ -61,6 +61,6 @@ def _try_payloads(disclosure: Disclosure, domain: bytes, inquiry: Inquiry, where
         except VerificationError as error:
             findings = list(error.findings)
             continue
-        if not (findings := list(check_opening(domain, salt, encoding.line(payload), commitment, where))):
+        if not (findings := list(check_opening(domain, salt, python_json.line(payload), commitment, where))):
             break
     return findings

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from ledger.core.findings import Finding, failed, note, some
+from ledger.formats.differences import differences
 from ledger.formats.genesis_code.constants import Constants
 from ledger.formats.genesis_code.fields import moment
 from ledger.formats.genesis_code.heldout.history import History
 from ledger.formats.genesis_code.heldout.records import BalanceSummary, Case, Epoch, Manifest, ScaledEpoch
-from ledger.formats.genesisbench.differences import differences
 from ledger.protocols.heldout.quality import Balance, EpochPolicy, Share, balance_of, check_quality
 
 _BAND, _AUTHOR, _DOMAIN, _SHAPE = _FACETS = ("difficultyBand", "authorGenerator", "domain", "acceptanceShape")

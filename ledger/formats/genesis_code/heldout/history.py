@@ -7,9 +7,9 @@ import msgspec
 
 from ledger.core.errors import rejected
 from ledger.formats import foreign_json
+from ledger.formats.fields import is_ascending
 from ledger.formats.genesis_code.heldout.records import Epoch, Manifest, ScaledEpoch
 from ledger.formats.genesis_code.loading import Record
-from ledger.formats.genesisbench.fields import is_ascending
 from ledger.protocols.heldout.lifecycle import Span
 from ledger.protocols.heldout.quality import EpochPolicy
 

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from ledger.core.records import END, Count, Positive
+from ledger.formats.fields import Hash
 from ledger.formats.genesis_code.fields import Ordered, SomeTexts, Text, Texts, Timestamp
-from ledger.formats.genesisbench.fields import Closed, FilePath, Hash, Id, Version
+from ledger.formats.genesisbench.fields import Closed, FilePath, Id, Version
 from ledger.protocols.heldout.lifecycle import Status
 from ledger.protocols.heldout.quality import BasisPoints, Days
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from ledger.core.facts import Facts
 from ledger.core.findings import counted, failed, some
+from ledger.formats import python_json
+from ledger.formats.differences import differences
 from ledger.formats.genesis_code.authorities import Cases
 from ledger.formats.genesis_code.inquiry import Inquiry
 from ledger.formats.genesis_code.kinds import SUITE
@@ -13,7 +15,6 @@ from ledger.formats.genesis_code.reference_agent.ablations import condition_of
 from ledger.formats.genesis_code.reference_agent.records import Ablation, Plan, Segment, Trace
 from ledger.formats.genesisbench import encoding
 from ledger.formats.genesisbench.authority_records import Agent
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.inventory import line_digest
 
 _VERIFYING = ("session-test", "verify")
@@ -49,7 +50,7 @@ def _segments(plan: Plan, record: Record, inquiry: Inquiry) -> tuple[Segment, ..
         Segment("agent-profile", plan.profile_identity_sha256),
         Segment("task-card", cards or ""),
         Segment("context-pack-or-retrieval-transcript", plan.context[encoding.IDENTITY_FIELD]),
-        Segment("task-prompt", encoding.sha256(plan.task.prompt.encode(errors="surrogatepass"))),
+        Segment("task-prompt", python_json.sha256(plan.task.prompt.encode(errors="surrogatepass"))),
         Segment("task-inputs", line_digest(plan.task.inputs)),
     )
 

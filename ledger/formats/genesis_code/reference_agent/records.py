@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from ledger.formats.fields import Count, Hash
 from ledger.formats.genesis_code.fields import Text, Texts
-from ledger.formats.genesisbench.fields import Closed, Count, FilePath, Hash, Id, Positive, Version
+from ledger.formats.genesisbench.fields import Closed, FilePath, Id, Positive, Version
 from ledger.formats.genesisbench.inventory import Rows
 
 

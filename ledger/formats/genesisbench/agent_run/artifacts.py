@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 
 from ledger.checks.files import check_files
 from ledger.core.findings import Finding, failed, failures, not_checked, some
+from ledger.formats.differences import differences
 from ledger.formats.documents import Documents
+from ledger.formats.fields import is_ascending
 from ledger.formats.genesisbench.agent_run.records import AgentRun, Artifact
-from ledger.formats.genesisbench.differences import differences
-from ledger.formats.genesisbench.fields import is_ascending
 from ledger.formats.genesisbench.run_records import RUN_FILE
 from ledger.formats.genesisbench.store import Store
 from ledger.manifests.inventory import FileEntry

@@ -7,15 +7,15 @@ from typing import Any
 from ledger.core.findings import Finding, failed
 from ledger.core.limits import Limits
 from ledger.formats import foreign_json
+from ledger.formats.differences import differences
 from ledger.formats.genesisbench import toml_subset
 from ledger.formats.genesisbench.agent_run.artifacts import Artifacts
 from ledger.formats.genesisbench.agent_run.invocation_records import Assembly, Attempt, ToolProtocol
 from ledger.formats.genesisbench.agent_run.records import AgentRun
-from ledger.formats.genesisbench.differences import differences
-from ledger.formats.genesisbench.encoding import compact
 from ledger.formats.genesisbench.gathering import require_sound
 from ledger.formats.genesisbench.run_records import RUN_FILE
 from ledger.formats.genesisbench.stored import digest_of
+from ledger.formats.python_json import compact
 
 _ASSEMBLY_DOMAIN = b"genesis-agent-prompt-assembly-v0.1\0"
 

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from ledger.core.limits import MIB
+from ledger.formats.fields import Count, Hash, require_distinct
 from ledger.formats.genesisbench.agent_run.fields import AttemptIndex, ErrorCode, Key, Operation
-from ledger.formats.genesisbench.fields import Closed, Count, Hash, require_distinct
+from ledger.formats.genesisbench.fields import Closed
 from ledger.formats.genesisbench.submissions.records import Amount
 
 

@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from ledger.formats.fields import Hash
 from ledger.formats.genesisbench.agent_run.fields import AttemptIndex, Key
 from ledger.formats.genesisbench.agent_run.invocation_records import Invocation, ToolProtocol
 from ledger.formats.genesisbench.agent_run.setting_records import Host, Metrics, Model, Track
-from ledger.formats.genesisbench.fields import Closed, FilePath, Hash, Id, Version
+from ledger.formats.genesisbench.fields import Closed, FilePath, Id, Version
 from ledger.formats.genesisbench.inventory import MAX_ROWS
 from ledger.formats.genesisbench.run_records import CaseCitation
 from ledger.formats.genesisbench.score_records import Points, Slug

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from ledger.core.errors import rejected
 from ledger.core.findings import Finding, failed
 from ledger.formats import foreign_json
+from ledger.formats.differences import differences
 from ledger.formats.genesisbench import inventory
 from ledger.formats.genesisbench.agent_run.artifacts import Artifacts
 from ledger.formats.genesisbench.agent_run.records import AgentRun, Benchmark
 from ledger.formats.genesisbench.authorities import Authorities, find_task_authorities
 from ledger.formats.genesisbench.authority_checks import absent, absent_for_score
 from ledger.formats.genesisbench.authority_records import Scoring, Suite
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.inventory import Files
 from ledger.formats.genesisbench.offered import Offered
 from ledger.formats.genesisbench.rescoring import Work

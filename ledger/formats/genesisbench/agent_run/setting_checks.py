@@ -8,12 +8,12 @@ import msgspec
 
 from ledger.core.findings import Finding, failed
 from ledger.core.limits import Limits
-from ledger.formats import foreign_json
+from ledger.formats import foreign_json, python_json
+from ledger.formats.differences import differences
 from ledger.formats.genesisbench import encoding
 from ledger.formats.genesisbench.agent_run.artifacts import Artifacts
 from ledger.formats.genesisbench.agent_run.records import AgentRun
 from ledger.formats.genesisbench.authority_records import Partial
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.run_records import RUN_FILE
 from ledger.formats.genesisbench.stored import identity_of, require_identity
 
@@ -43,7 +43,7 @@ def require_identities(run: AgentRun) -> None:
 def check_setting(run: AgentRun, files: Artifacts, limits: Limits) -> Iterator[Finding]:
     for message in (*_digest_faults(run, files), *_scaffold_faults(run, files, limits)):
         yield failed("genesis-run-mismatch", RUN_FILE, message)
-    if match := _PRIVATE_PATH.search(encoding.compact(msgspec.to_builtins(run))):
+    if match := _PRIVATE_PATH.search(python_json.compact(msgspec.to_builtins(run))):
         yield failed("genesis-private-path", RUN_FILE, f"the record may not hold {match[0].decode()}")
 
 

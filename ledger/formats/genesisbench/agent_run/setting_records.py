@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from ledger.core.records import END
+from ledger.formats.fields import Hash, require_distinct
 from ledger.formats.genesisbench.agent_run.fields import Key, Token
-from ledger.formats.genesisbench.fields import Closed, Hash, Id, Positive, require_distinct
+from ledger.formats.genesisbench.fields import Closed, Id, Positive
 from ledger.formats.genesisbench.submissions.records import (
     Amount,
     Currency,

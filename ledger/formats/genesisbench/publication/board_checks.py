@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ledger.core.errors import rejected
 from ledger.core.findings import Finding, failed, some
-from ledger.formats.genesisbench.differences import differences, record_differences
+from ledger.formats.differences import differences, record_differences
 from ledger.formats.genesisbench.publication.leaderboard import derive_leaderboard, oversolved
 from ledger.formats.genesisbench.publication.records import (
     LEADERBOARD_FILE,

@@ -7,9 +7,9 @@ from ledger.checks.files import check_files
 from ledger.core.findings import Finding, failed, failures, not_checked
 from ledger.formats import foreign_json
 from ledger.formats.contract import Examination, Subject
+from ledger.formats.differences import differences
+from ledger.formats.fields import is_ascending
 from ledger.formats.genesisbench import inventory, summary
-from ledger.formats.genesisbench.differences import differences
-from ledger.formats.genesisbench.fields import is_ascending
 from ledger.formats.genesisbench.gathering import collected, require_sound
 from ledger.formats.genesisbench.offered import Offered
 from ledger.formats.genesisbench.publication.board_checks import check_leaderboard

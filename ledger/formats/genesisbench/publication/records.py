@@ -4,7 +4,8 @@ from typing import Literal
 
 from msgspec import UNSET, UnsetType
 
-from ledger.formats.genesisbench.fields import Closed, Count, Hash, Id, Positive, Version
+from ledger.formats.fields import Count, Hash
+from ledger.formats.genesisbench.fields import Closed, Id, Positive, Version
 from ledger.formats.genesisbench.inventory import Row
 from ledger.formats.genesisbench.registry.result_records import (
     Cohort,

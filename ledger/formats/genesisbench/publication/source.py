@@ -6,7 +6,7 @@ from pathlib import Path
 from ledger.core.errors import VerificationError, rejected
 from ledger.core.findings import Finding, counted, failed, not_checked, note
 from ledger.formats.contract import Subject
-from ledger.formats.genesisbench.differences import record_differences
+from ledger.formats.differences import record_differences
 from ledger.formats.genesisbench.gathering import condensed, require_sound, within
 from ledger.formats.genesisbench.offered import Offered
 from ledger.formats.genesisbench.publication.board_checks import require_derivable

@@ -7,9 +7,9 @@ import msgspec
 from ledger.core.errors import rejected
 from ledger.core.findings import Finding, failed
 from ledger.formats import foreign_json
+from ledger.formats.differences import differences
 from ledger.formats.genesisbench.authority_records import Case
 from ledger.formats.genesisbench.contents import Contents
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.gathering import require_sound, within
 from ledger.formats.genesisbench.offered import Offered
 from ledger.formats.genesisbench.reader import CheckedBundle

@@ -9,7 +9,7 @@ import msgspec
 
 from ledger.core.errors import rejected
 from ledger.core.findings import Finding, failed, some
-from ledger.formats.genesisbench.differences import differences
+from ledger.formats.differences import differences
 from ledger.formats.genesisbench.gathering import collected, require_sound
 from ledger.formats.genesisbench.registry.history_records import (
     DESCRIPTOR_FILE,

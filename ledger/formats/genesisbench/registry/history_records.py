@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from ledger.formats.genesisbench.fields import Closed, Count, Hash, Id, Positive, Version
+from ledger.formats.fields import Count, Hash
+from ledger.formats.genesisbench.fields import Closed, Id, Positive, Version
 from ledger.formats.genesisbench.submissions.signatures import KeyId, Signed, Statement
 
 DESCRIPTOR_FILE = "registry.json"

@@ -7,10 +7,10 @@ import msgspec
 
 from ledger.core.errors import rejected
 from ledger.core.findings import Finding, failed
+from ledger.formats.differences import differences
 from ledger.formats.genesisbench.authority_checks import absent
 from ledger.formats.genesisbench.authority_records import Agent, Case, Protocol, Scoring, Suite
 from ledger.formats.genesisbench.contents import Contents
-from ledger.formats.genesisbench.differences import differences
 from ledger.formats.genesisbench.offered import Offered
 from ledger.formats.genesisbench.registry.result_records import ResultCase, Visibility
 from ledger.formats.genesisbench.submissions.policy import ProtocolCitation

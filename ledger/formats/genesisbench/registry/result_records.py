@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from ledger.formats.genesisbench.fields import Closed, Count, Hash, Id, Version
+from ledger.formats.fields import Count, Hash
+from ledger.formats.genesisbench.fields import Closed, Id, Version
 from ledger.formats.genesisbench.registry.history_records import Decision
 from ledger.formats.genesisbench.run_records import Attempt, CaseCitation
 from ledger.formats.genesisbench.score_records import Dimension, Points

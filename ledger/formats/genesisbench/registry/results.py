@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ledger.core.findings import Finding, failed
-from ledger.formats.genesisbench.differences import record_differences
+from ledger.formats.differences import record_differences
 from ledger.formats.genesisbench.encoding import bare_identity
 from ledger.formats.genesisbench.registry.decisions import decide
 from ledger.formats.genesisbench.registry.grounds import Grounds, Scored

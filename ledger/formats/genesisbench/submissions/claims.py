@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ledger.core.errors import VerificationError
 from ledger.core.findings import Finding, failed, note
+from ledger.formats.differences import differences
+from ledger.formats.fields import is_ascending
 from ledger.formats.genesisbench.contents import Contents
-from ledger.formats.genesisbench.differences import differences
-from ledger.formats.genesisbench.fields import is_ascending
 from ledger.formats.genesisbench.gathering import require_sound, within
 from ledger.formats.genesisbench.offered import Offered
 from ledger.formats.genesisbench.reader import CheckedBundle, check_bundle

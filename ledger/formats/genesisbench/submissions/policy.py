@@ -9,9 +9,10 @@ from ledger.core.errors import InputError, rejected
 from ledger.core.findings import failed
 from ledger.core.keys import PublicKey
 from ledger.core.records import END
+from ledger.formats.fields import Hash, is_ascending
 from ledger.formats.genesisbench.archive import MAX_COMPRESSED_BYTES
 from ledger.formats.genesisbench.encoding import from_base64
-from ledger.formats.genesisbench.fields import Closed, Hash, Id, Version, is_ascending
+from ledger.formats.genesisbench.fields import Closed, Id, Version
 from ledger.formats.genesisbench.gathering import require_sound
 from ledger.formats.genesisbench.submissions.records import Submission, Text, TrackId
 from ledger.formats.genesisbench.submissions.signatures import KeyId, key_id_of, require_signature

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from ledger.core.records import END
-from ledger.formats.genesisbench.fields import Closed, Hash, Id, Positive, Version
+from ledger.formats.fields import Hash
+from ledger.formats.genesisbench.fields import Closed, Id, Positive, Version
 from ledger.formats.genesisbench.submissions.signatures import Signed, Statement
 
 TrackId = Literal["cold-acquisition", "embedded-local", "genesis-adapted", "open-agent"]

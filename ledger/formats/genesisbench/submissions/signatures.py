@@ -9,8 +9,10 @@ from ledger.core.dsse import pae
 from ledger.core.errors import rejected
 from ledger.core.keys import PublicKey
 from ledger.core.records import END
+from ledger.formats import python_json
+from ledger.formats.fields import Hash
 from ledger.formats.genesisbench import encoding
-from ledger.formats.genesisbench.fields import Closed, Hash, Version
+from ledger.formats.genesisbench.fields import Closed, Version
 from ledger.formats.genesisbench.stored import identity_of, require_identity
 
 KeyId = Annotated[str, msgspec.Meta(pattern="^sha256:[0-9a-f]{64}" + END)]
@@ -48,7 +50,7 @@ class Signed(Closed, frozen=True):
 
 
 def key_id_of(key: PublicKey) -> str:
-    return f"sha256:{encoding.sha256(key.raw)}"
+    return f"sha256:{python_json.sha256(key.raw)}"
 
 
 def require_payload(signed: Signed, where: str) -> bytes:
@@ -58,7 +60,7 @@ def require_payload(signed: Signed, where: str) -> bytes:
     payload_type = f"application/vnd.genesiscode.genesisbench-{signed.payload_name}.v0.1+json"
     if envelope.payload_type != payload_type:
         raise rejected("genesis-payload-mismatch", where, f"the payload's type is not {payload_type}")
-    payload = encoding.line(msgspec.to_builtins(statement))
+    payload = python_json.line(msgspec.to_builtins(statement))
     if encoding.from_base64(envelope.payload) != payload:
         raise rejected("genesis-payload-mismatch", where, "the signed payload is not the statement beside it")
     return pae(payload_type, payload)

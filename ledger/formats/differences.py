@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import msgspec
 
-from ledger.formats.genesisbench.encoding import IDENTITY_FIELD
-
 _MAX_SHOWN = 160
+_OWN_IDENTITY = "contentIdentitySha256"
 
 
 def differences(*fields: tuple[str, object, object]) -> Iterator[str]:
@@ -28,7 +27,7 @@ def differences(*fields: tuple[str, object, object]) -> Iterator[str]:
 def record_differences(stated: msgspec.Struct, derived: msgspec.Struct) -> Iterator[str]:
     """The same for two whole records. Their own identities differ whenever anything else does."""
     for part in msgspec.structs.fields(stated):
-        if part.encode_name != IDENTITY_FIELD:
+        if part.encode_name != _OWN_IDENTITY:
             yield from differences(
                 (part.encode_name, getattr(stated, part.name), getattr(derived, part.name))
             )
@@ -41,3 +40,17 @@ def _are_rows(stated: tuple[object, ...], derived: tuple[object, ...]) -> bool:
 def _shown(value: object) -> str:
     text = ascii(list(value) if isinstance(value, tuple) else value)
     return text if len(text) <= _MAX_SHOWN else text[:_MAX_SHOWN] + "..."
+
+
+def differing_fields(stated: msgspec.Struct, derived: msgspec.Struct) -> Iterator[tuple[str, str]]:
+    """The pointer to each field of `derived` that has another value in `stated`, and both values in words."""
+    for name in derived.__struct_fields__:
+        left, right = getattr(stated, name), getattr(derived, name)
+        if isinstance(right, msgspec.Struct):
+            yield from ((f"/{name}{pointer}", words) for pointer, words in differing_fields(left, right))
+        elif left != right:
+            yield f"/{name}", f"stated {_as_json(left)}, recomputed {_as_json(right)}"
+
+
+def _as_json(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else repr(value)
