@@ -1,5 +1,18 @@
+"""The `ledger` program."""
+
+import gc
 import sys
 
-from ledger.cli import main
 
-sys.exit(main())
+def run() -> int:
+    """What imports make lasts until the end. Searching it for garbage would take an eighth of a short run."""
+    gc.set_threshold(50_000)
+    from ledger.cli import main
+
+    status = main()
+    gc.freeze()
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(run())
