@@ -159,7 +159,7 @@ class Registry:
         return Answering(self._writer, Path(outbox), documents, rescorers or {}).check()
 
     def withdraw(self, result: str, *, key: Keys, reason: str) -> None:
-        """Take a result off the leaderboard. It stays in the history, and its run cannot come back."""
+        """Take the result of this `digest` off the leaderboard. It stays on record, and cannot come back."""
         signers = as_signers(key)
         entry = Withdrawn(time=utc_text(), result=require_identity(result), reason=reason)
         records.check_fields(entry)

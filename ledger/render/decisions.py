@@ -7,7 +7,6 @@ from pathlib import Path
 from ledger.core.findings import counted
 from ledger.protocols.admission.decisions import Decision
 from ledger.protocols.admission.results import Result
-from ledger.protocols.analysis.ranking import identity_of
 from ledger.render.terminal import plain
 from ledger.render.text import finding_lines
 
@@ -23,7 +22,7 @@ def decision_lines(decision: Decision) -> Iterator[str]:
     if result := decision.result:
         rows = {"standing": _standing(result), "score": _score(result), "cohort": _cohort(result)} | rows
         rows["label"] = _label(result)
-        rows["result"] = identity_of(result)
+        rows["result"] = result.digest
     yield from (plain(f"  {label:<9} {value}") for label, value in rows.items() if value is not None)
     yield from finding_lines(decision.findings)
 

@@ -19,7 +19,6 @@ from tests.registry.helpers import (
     as_folder,
     audit,
     bundle,
-    digest_of,
     held,
     home,
     in_both_stores,
@@ -164,7 +163,7 @@ def test_a_run_counts_once_however_it_comes_back(board):
     first = admit(path := bundle())
     ledger.release(path, "released", key="me.key", reviewer="me", withhold_bodies=True)
     ledger.seal(path.removesuffix(".gcbundle"), "stolen", key="rival.key")
-    board.withdraw(digest_of(first.result), key="operator.key", reason="by request")
+    board.withdraw(first.result.digest, key="operator.key", reason="by request")
     for decision in (admit(path, system="renamed"), admit("released"), admit("stolen", "rival")):
         assert codes(decision) == ["run-repeated"]
     assert audit().facts["details"]["withdrawn"] == 1

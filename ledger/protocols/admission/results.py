@@ -6,8 +6,20 @@ from msgspec.structs import force_setattr
 
 from ledger.core.clock import UtcTime, utc_text
 from ledger.core.decimals import NumberField, to_decimal
+from ledger.core.digests import identity
 from ledger.core.facts import ScoreBasis
-from ledger.core.records import Count, Digest, Label, Name, Positive, Record, Sha256, Text, check_fields
+from ledger.core.records import (
+    Count,
+    Digest,
+    Label,
+    Name,
+    Positive,
+    Record,
+    Sha256,
+    Text,
+    check_fields,
+    encode,
+)
 from ledger.protocols.analysis.measures import Measures
 from ledger.protocols.eligibility.contamination import Contamination
 from ledger.receipts.entries import Currency, RunId
@@ -157,3 +169,8 @@ class Result(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.re
     rescored: Rescored | None = None
     totals: Totals
     measures: Measures
+
+    @property
+    def digest(self) -> str:
+        """Its identity, by which a registry names it."""
+        return identity(encode(self))

@@ -79,7 +79,7 @@ def significance_level(alpha: Number) -> str:
 
 def _entrant(result: Result, compromised: Container[str]) -> Entrant:
     return Entrant(
-        id=identity_of(result),
+        id=result.digest,
         system=result.claim.system,
         run_ids=result.run_ids if result.ticket is None else (result.ticket,),
         cohort=listed_cohort(result, compromised),

@@ -79,8 +79,8 @@ def rank(results: Iterable[Result], compromised: Container[str] = ()) -> tuple[T
     return tuple(sorted(tables, key=_table_order))
 
 
-def identity_of(record: Result | Cohort) -> str:
-    return identity(records.encode(record))
+def identity_of(cohort: Cohort) -> str:
+    return identity(records.encode(cohort))
 
 
 def _table_order(table: Table) -> tuple[bool, str, str, str]:
@@ -88,7 +88,7 @@ def _table_order(table: Table) -> tuple[bool, str, str, str]:
 
 
 def _table(cohort: Cohort, results: Iterable[Result]) -> Table:
-    distinct = {identity_of(result): result for result in results}
+    distinct = {result.digest: result for result in results}
     rows: dict[str, list[Row]] = {"ranked": [], "unranked": [], "invalid": []}
     for digest, result in distinct.items():
         rows[result.standing].append(_row(digest, result))

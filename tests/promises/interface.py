@@ -1,0 +1,113 @@
+"""The public interface, as one line for each thing that a program can rely on. Run it to add what is new."""
+
+import argparse
+import ast
+import inspect
+import textwrap
+from importlib import import_module
+from pathlib import Path
+
+import msgspec
+
+import ledger
+from ledger import cli, plugins
+from ledger.core.facts import Facts
+
+PINNED = Path(__file__).with_name("interface.txt")
+
+
+def lines():
+    found = {f"facts[{name!r}]" for name in Facts.__annotations__}
+    for module in (ledger, plugins):
+        for name in module.__all__:
+            found.update(_of_value(f"{module.__name__}.{name}", getattr(module, name)))
+    for name in cli._COMMANDS:
+        import_module(f"ledger.cli.{name}_command").configure(
+            parser := argparse.ArgumentParser(add_help=False)
+        )
+        found.update(_of_command(f"$ ledger {name}", parser))
+    return found
+
+
+def _of_value(name, value):
+    yield name
+    if not inspect.isclass(value):
+        yield from _of_signature(name, value)
+        return
+    ours = [base for base in value.__mro__ if base.__module__.startswith("ledger.")]
+    if issubclass(value, BaseException):
+        yield from (f"{name} is a {base.__name__}" for base in value.__mro__[1:-3])
+    if issubclass(value, msgspec.Struct):
+        yield from (f"{name}.{field}" for field in value.__struct_fields__)
+    if not any(p.name in _INTERNAL for p in _parameters(value)):
+        yield from _of_signature(name, value)
+    for base in ours:
+        yield from (f"{name}.{attribute}" for attribute in _set_in_init(base))
+        for member in vars(base):
+            if not member.startswith("_") or member in ("__enter__", "__aenter__", "__bool__"):
+                yield f"{name}.{member}"
+                if inspect.isroutine(method := getattr(value, member)) and not member.startswith("_"):
+                    yield from _of_signature(f"{name}.{member}", method)
+
+
+_INTERNAL = {"writer", "contents", "tree", "graded"}
+"""A class whose constructor takes one of these is made by the library alone."""
+
+
+def _parameters(value):
+    try:
+        return [p for p in inspect.signature(value).parameters.values() if p.name != "self"]
+    except (TypeError, ValueError):
+        return []
+
+
+def _of_signature(name, value):
+    for position, parameter in enumerate(_parameters(value)):
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            continue
+        place = "keyword" if parameter.kind == parameter.KEYWORD_ONLY else position
+        default = parameter.default
+        plain = isinstance(default, str | int | tuple | None)
+        told = "" if default is parameter.empty else f"={default!r}" if plain else "=..."
+        yield f"{name}({place}: {parameter.name}{told})"
+
+
+def _set_in_init(base):
+    if not inspect.isfunction(init := vars(base).get("__init__")) or not init.__module__.startswith(
+        "ledger."
+    ):
+        return
+    for node in ast.walk(ast.parse(textwrap.dedent(inspect.getsource(init)))):
+        if (
+            isinstance(node, ast.Attribute)
+            and isinstance(node.ctx, ast.Store)
+            and not node.attr.startswith("_")
+        ):
+            yield node.attr
+
+
+def _of_command(name, parser):
+    yield name
+    positions = iter(range(100))
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for own, subparser in action.choices.items():
+                yield from _of_command(f"{name} {own}", subparser)
+        elif not action.option_strings:
+            yield f"{name} ({next(positions)}: {action.metavar or action.dest})"
+        elif not isinstance(action, argparse._HelpAction):
+            for flag in action.option_strings:
+                yield (
+                    f"{name} {flag}"
+                    + ("" if action.nargs == 0 else " VALUE")
+                    + " (required)" * action.required
+                )
+                yield from (f"{name} {flag} {choice}" for choice in action.choices or ())
+
+
+def pinned():
+    return set(PINNED.read_text().splitlines())
+
+
+if __name__ == "__main__":
+    PINNED.write_text("\n".join(sorted(lines() | (pinned() if PINNED.exists() else set()))) + "\n")
