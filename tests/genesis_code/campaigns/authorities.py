@@ -15,8 +15,11 @@ RUNNERS = ("codex-cli-hosted", "codex-cli-local")
 
 def cited_case(case_id):
     return {
-        "id": case_id, "lineageId": case_id.partition("-")[0], "conditionId": case_id,
-        "lineageIdentitySha256": OTHER, "conditionIdentitySha256": sha(case_id.encode()),
+        "id": case_id,
+        "lineageId": case_id.partition("-")[0],
+        "conditionId": case_id,
+        "lineageIdentitySha256": OTHER,
+        "conditionIdentitySha256": sha(case_id.encode()),
         "editablePaths": ["main.gc"] if case_id.startswith("repair") else ["main.gc", "out.json"],
     }
 
@@ -25,9 +28,15 @@ def _case(case_id):
     task_class, tier = case_id.split("-")
     return {
         **cited_case(case_id),
-        "taskClass": task_class, "contextTier": tier, "oracleExposure": "public", "prompt": "Add.",
-        "inputRoot": "inputs", "inputFiles": rows(INPUTS),
-        "referenceRoot": "answer", "referenceFiles": rows(ANSWER), "artifactAssertions": [],
+        "taskClass": task_class,
+        "contextTier": tier,
+        "oracleExposure": "public",
+        "prompt": "Add.",
+        "inputRoot": "inputs",
+        "inputFiles": rows(INPUTS),
+        "referenceRoot": "answer",
+        "referenceFiles": rows(ANSWER),
+        "artifactAssertions": [],
         "verification": [{"id": "run", "exitCode": 0, "ok": True, "kind": "eval", "assertions": []}],
     }
 
@@ -42,7 +51,8 @@ def scoring(gates=("semantics", "obligations", "policy-scope")):
     no_steps = {"obligationStepIds": [], "effectStepIds": [], "policyPaths": []}
     value = {
         "kind": "genesis/agent-benchmark-scoring-v0.1",
-        "benchmark": {ID: SUITE[ID]}, "profile": {"sha256": OTHER},
+        "benchmark": {ID: SUITE[ID]},
+        "profile": {"sha256": OTHER},
         "implementation": {"runtimeSha256": OTHER, "contractSha256": OTHER},
         "taskPolicies": [{"taskClass": name, **no_steps} for name in ("deploy", "repair")],
         "dimensions": [{"id": name, "weightBasisPoints": weight} for name, weight in WEIGHTS.items()],

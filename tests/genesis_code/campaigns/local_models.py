@@ -18,9 +18,15 @@ _LICENCE = {"id": "MIT", "benchmarkUseCompatible": True}
 def preselection(edits=None):
     def candidate(name, status, role):
         return {
-            "id": name, "repository": f"zoo/{name}", "revision": f"r-{name}", "format": "mlx",
-            "parameterClass": "1B", "adapterCompatible": True, "trustRemoteCode": False,
-            "license": _LICENCE, "evidence": _EVIDENCE,
+            "id": name,
+            "repository": f"zoo/{name}",
+            "revision": f"r-{name}",
+            "format": "mlx",
+            "parameterClass": "1B",
+            "adapterCompatible": True,
+            "trustRemoteCode": False,
+            "license": _LICENCE,
+            "evidence": _EVIDENCE,
             "selection": {"status": status, "role": role, "reasonCodes": ["size"]},
         }
 
@@ -71,9 +77,14 @@ def custody(edits=None):
         license={**_LICENCE, "evidence": _EVIDENCE},
         adapter={"protocol": "relay", "files": rows(ADAPTER), "identitySha256": bare(rows(ADAPTER))},
         runtime={
-            "implementation": "CPython", "pythonVersion": "3", "executableSha256": sha(b"python"),
-            "bytes": 6, "fileCount": 1, "totalDistributionBytes": 5,
-            "distributions": distributions, "runtimeIdentitySha256": bare(distributions),
+            "implementation": "CPython",
+            "pythonVersion": "3",
+            "executableSha256": sha(b"python"),
+            "bytes": 6,
+            "fileCount": 1,
+            "totalDistributionBytes": 5,
+            "distributions": distributions,
+            "runtimeIdentitySha256": bare(distributions),
         },
         isolation={
             "acceleratorPolicy": "apple-metal-system-graphics",

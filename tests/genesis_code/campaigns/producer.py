@@ -101,35 +101,42 @@ class Producer:
             },
             attemptPolicy={"attempts": 1, "hiddenRetriesAllowed": False, "resumeAllowed": False},
             stopPolicy={
-                "executeEveryPredeclaredCase": True, "expansionRequiresCompleteValidationAndReplay": True,
-                "stopOnInvalidAttempt": False, "stopOnModelFailure": False,
+                "executeEveryPredeclaredCase": True,
+                "expansionRequiresCompleteValidationAndReplay": True,
+                "stopOnInvalidAttempt": False,
+                "stopOnModelFailure": False,
             },
             capabilities={
-                "additionalWritableRoots": [], "approvalPolicy": "never",
-                "repository": "frozen-read-only", "workspace": "case-input-write-only",
+                "additionalWritableRoots": [],
+                "approvalPolicy": "never",
+                "repository": "frozen-read-only",
+                "workspace": "case-input-write-only",
                 "network": "loopback-provider-only" if self.local else "provider-only",
             },
             disclosure={
-                "contaminationLabel": "unknown", "genesisSpecificTraining": "unknown",
-                "environmentNames": ["HOME", "PATH"], "environmentValuesRecorded": False,
+                "contaminationLabel": "unknown",
+                "genesisSpecificTraining": "unknown",
+                "environmentNames": ["HOME", "PATH"],
+                "environmentValuesRecorded": False,
             },
             host=local_models.HOST,
             limits={**authorities.CEILINGS, "timeoutMs": 5000},
             model={
-
-                    "requestedId": "ant",
-                    "revision": "r1",
-                    "immutableRevision": True,
-                    "reasoningEffort": "low"
-                ,
+                "requestedId": "ant",
+                "revision": "r1",
+                "immutableRevision": True,
+                "reasoningEffort": "low",
                 "artifactSha256": manifest["model"]["artifactIdentitySha256"] if self.local else None,
             },
             publication={
-                "class": "unranked", "expectedAttemptCount": len(cases),
+                "class": "unranked",
+                "expectedAttemptCount": len(cases),
                 "missingImmutableModelIdentityForcesUnranked": True,
             },
             runner={
-                "class": runner, "executableSha256": OTHER, "executableVersion": "1",
+                "class": runner,
+                "executableSha256": OTHER,
+                "executableVersion": "1",
                 "invocationProfile": f"{runner}-v0.{self.harness}",
                 "localProvider": "mlx" if self.local else None,
             },
@@ -174,13 +181,19 @@ class Producer:
             predeclarationIdentitySha256=declared[ID],
             case=declared["case"],
             attempt={
-                "index": 0, "elapsedMs": 1500, "returnCode": 0, "termination": "exited",
-                "environmentPresentNames": ["PATH"], "environmentValuesRecorded": False,
+                "index": 0,
+                "elapsedMs": 1500,
+                "returnCode": 0,
+                "termination": "exited",
+                "environmentPresentNames": ["PATH"],
+                "environmentValuesRecorded": False,
                 "eventCount": attempt.event_count,
             },
             workspace={
-                "beforeInventory": rows(INPUTS), "afterInventory": rows(attempt.after),
-                "afterInventoryStatus": "valid", "violations": attempt.violations,
+                "beforeInventory": rows(INPUTS),
+                "afterInventory": rows(attempt.after),
+                "afterInventoryStatus": "valid",
+                "violations": attempt.violations,
                 **{f"sourceSnapshot{when}IdentitySha256": SNAPSHOT for when in ("Before", "After")},
             },
             outcome=attempt.outcome,
@@ -208,14 +221,14 @@ class Producer:
         step = {"id": "run", "passed": passed, "exitCode": int(not passed), "ok": True, "kind": "eval"}
         step |= {"assertionsPassed": 0, "resourceUnits": 200 - size}
         value = {
-            "kind": "genesis/agent-benchmark-score-v0.1", "version": "0.1.0",
-            "scoringId": "GC-AGENT-BENCHMARK-SCORING-v0.1", "caseId": case_id,
+            "kind": "genesis/agent-benchmark-score-v0.1",
+            "version": "0.1.0",
+            "scoringId": "GC-AGENT-BENCHMARK-SCORING-v0.1",
+            "caseId": case_id,
             **dict(zip(("taskClass", "contextTier"), case_id.split("-"), strict=True)),
             "bindings": {
-
-                    "scoringContentIdentitySha256": self.scoring[ID],
-                    "benchmarkContentIdentitySha256": SUITE[ID]
-                ,
+                "scoringContentIdentitySha256": self.scoring[ID],
+                "benchmarkContentIdentitySha256": SUITE[ID],
                 **dict.fromkeys(("profileSha256", "scorerRuntimeSha256", "scorerContractSha256"), OTHER),
             },
             "candidate": {
@@ -224,22 +237,31 @@ class Producer:
                 "bytes": size,
             },
             "validity": {"passed": passed, "failedDimensions": [] if passed else ["semantics"]},
-            "dimensions": dimensions, "qualityScoreBasisPoints": 9144 * passed,
+            "dimensions": dimensions,
+            "qualityScoreBasisPoints": 9144 * passed,
             "verification": [{**step, "outputIdentitySha256": OTHER, "generatedIdentitySha256": OTHER}],
             "patch": {
-                "changedPaths": ["main.gc"], "expectedChangedPaths": ["main.gc"], "editableScopeOk": True,
-                "candidateUnits": 1026, "referenceUnits": 1026,
+                "changedPaths": ["main.gc"],
+                "expectedChangedPaths": ["main.gc"],
+                "editableScopeOk": True,
+                "candidateUnits": 1026,
+                "referenceUnits": 1026,
             },
             "policy": {
-                "scopeOk": True, "broadenedAuthorities": [],
+                "scopeOk": True,
+                "broadenedAuthorities": [],
                 **{f"{whose}AuthorityIdentitySha256": line([]) for whose in ("candidate", "reference")},
             },
             "resources": {
-                "candidateUnits": 200, "referenceUnits": 100, "limitsSatisfied": True,
-                "candidateGeneratedBytes": 0, "referenceGeneratedBytes": 0,
+                "candidateUnits": 200,
+                "referenceUnits": 100,
+                "limitsSatisfied": True,
+                "candidateGeneratedBytes": 0,
+                "referenceGeneratedBytes": 0,
             },
             "modelSpecificMetrics": {
-                "includedInQualityScore": False, "present": False,
+                "includedInQualityScore": False,
+                "present": False,
                 "recordedBy": "genesis/agent-benchmark-run-v0.1",
             },
         }
@@ -256,9 +278,13 @@ class Producer:
             publicationClass="unranked",
             attempts=[
                 {
-                    "caseId": case_id, "runIdentitySha256": run[ID], "outcome": attempt.outcome,
-                    "elapsedMs": 1500, "failureCodes": attempt.codes,
-                    "validationPassed": True, "replayPassed": True,
+                    "caseId": case_id,
+                    "runIdentitySha256": run[ID],
+                    "outcome": attempt.outcome,
+                    "elapsedMs": 1500,
+                    "failureCodes": attempt.codes,
+                    "validationPassed": True,
+                    "replayPassed": True,
                     "independentRescoreMatched": attempt.outcome != "invalid" or None,
                 }
                 for case_id, (attempt, run) in attempts.items()
@@ -267,7 +293,8 @@ class Producer:
             summary={
                 **{outcome: outcomes.count(outcome) for outcome in ("verified", "failed", "invalid")},
                 **{name: code in codes for name, code in OBSERVATIONS.items()},
-                "providerUnavailableForAccount": False, "modelExecutionObserved": True,
+                "providerUnavailableForAccount": False,
+                "modelExecutionObserved": True,
             },
             expansion={
                 "allowed": False,
@@ -286,9 +313,13 @@ class Producer:
             platform={"architecture": "arm64", "operatingSystem": "Darwin"},
             selfhostArtifact=rows({"tools/toolchain.gc": ARTIFACT})[0],
             genesisExecutable={
-                "path": "tools/genesis.gz", "compression": "gzip", "executableVersion": "1",
-                "compressedBytes": len(PACKED), "compressedSha256": sha(PACKED),
-                "uncompressedBytes": len(PROGRAM), "uncompressedSha256": sha(PROGRAM),
+                "path": "tools/genesis.gz",
+                "compression": "gzip",
+                "executableVersion": "1",
+                "compressedBytes": len(PACKED),
+                "compressedSha256": sha(PACKED),
+                "uncompressedBytes": len(PROGRAM),
+                "uncompressedSha256": sha(PROGRAM),
             },
         )
         archive = stored(sealed(edited(value, self.archive)))
@@ -306,6 +337,8 @@ def _custody_files(attempt):
         backendRequestCount=attempt.turns,
         records=[{"requestIdentitySha256": bare(request), "responseIdentitySha256": sha(response)}]
         * attempt.turns,
-        rejections=[], authorizationHeadersObserved=False, hiddenRetriesObserved=False,
+        rejections=[],
+        authorizationHeadersObserved=False,
+        hiddenRetriesObserved=False,
     )
     return {**files, "custody/adapter/session.json": stored(edited(session, attempt.session))}
