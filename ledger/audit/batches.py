@@ -14,6 +14,7 @@ from ledger.audit.verification import verify
 from ledger.core.arguments import several
 from ledger.core.durable import StrPath
 from ledger.core.errors import InputError
+from ledger.core.urls import require_offline
 from ledger.core.workers import spread
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ def verify_all(
     options["trust"] = trusted_keys(options.get("trust", ()))
     options["witnesses"] = witness_keys(options.get("witnesses", ()))
     given = [(os.fspath(path), Path(path).absolute() if executor else path) for path in several(paths)]
+    for name, _ in given:  # A refusal would repeat it, with any password.
+        require_offline(name)
     return spread(partial(_verify, options), given, executor)
 
 

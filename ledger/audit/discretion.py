@@ -5,6 +5,8 @@ from ledger.core.errors import rejected
 from ledger.log.reading import LogReader
 from ledger.receipts.entries import DECODER, Artifact
 
+_HINT = "submit a release made with --withhold-bodies and, if it has artifacts, --withhold '*'"
+
 
 def require_discreet(evidence: Evidence, *, artifacts: bool) -> None:
     """If the plan binds an epoch, every body is withheld. `artifacts` lets those of attempts stay."""
@@ -18,7 +20,4 @@ def require_discreet(evidence: Evidence, *, artifacts: bool) -> None:
                 is_allowed = artifacts and isinstance(entry, Artifact) and entry.attempt is not None
                 if (line.salt is not None or entry.seq in absences.copies) and not is_allowed:
                     cause = "its tasks are held out, and it has a body that could quote them"
-                    hint = (
-                        "submit a release made with --withhold-bodies, and --withhold '*' for its artifacts"
-                    )
-                    raise rejected("held-out-quoted", log.reader.where(entry.seq), cause, hint)
+                    raise rejected("held-out-quoted", log.reader.where(entry.seq), cause, _HINT)

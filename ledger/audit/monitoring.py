@@ -16,11 +16,12 @@ from ledger.audit.verification import examine, expectations_from, judge
 from ledger.core.durable import StrPath
 from ledger.core.errors import InputError, UsageError
 from ledger.core.facts import Facts
-from ledger.core.findings import counted, failures, note
+from ledger.core.findings import Finding, counted, failures, not_checked, note, some
 from ledger.core.index import SqliteIndex
 from ledger.core.keys import PublicKey
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.core.locks import folder_lock
+from ledger.core.urls import require_offline
 from ledger.formats.contract import Examination, Subject
 from ledger.log.checkpoints import parse_checkpoint
 from ledger.log.tiles import TiledLog
@@ -53,6 +54,7 @@ def monitor(
 
     `state` is made on first use, and moves on only if the verdict is `verified`. It must be yours alone.
     """
+    require_offline(registry)
     expectations = expectations_from(trust, witnesses=witnesses, quorum=quorum)
     if not expectations.keys:
         raise UsageError("a monitor needs the key of an operator")
@@ -106,15 +108,40 @@ def _catch_up(index: SqliteIndex, subject: Subject, found: Examination) -> None:
             return
         entries = list(log.entries(start))
     walk = Walk(read, index)
-    walk.operators = dict.fromkeys(map(PublicKey.from_id, (index.get("operators") or b"").decode().split()))
+    walk.operators = dict.fromkeys(map(PublicKey.from_id, _recall(index, "operators")))
+    walk.rescorers.update(_recall(index, "rescorers"))
     walk.extend(entries, start, log)
     registries.check_walk(subject, signed, walk, found)
     registries.rederive_results(subject.path, subject, walk, walk.jobs, found)
-    unread = f"{counted(start, 'earlier entry', 'earlier entries')}, and files that no new one names"
-    found.findings.append(note("monitor-partial", "history", f"not read: {unread}"))
+    unchecked = {finding.code for finding in found.findings if finding.status == "not-checked"}
+    found.findings += _remarks(start, earlier := _recall(index, "unchecked"))
     results = counted(len(walk.jobs), "new result")
     outcome = f"{len(entries):,} new of {counted(now.size, 'entry', 'entries')}, {results}"
     details = {"registry": walk.registry, "entries": now.size, "new_entries": len(entries)}
     found.facts |= Facts(name=now.origin, outcome=outcome, details=details | {"new_results": len(walk.jobs)})
     index[layout.CHECKPOINT] = signed.data
-    index["operators"] = " ".join(key.id for key in walk.operators).encode()
+    _keep(index, "operators", [key.id for key in walk.operators])
+    _keep(index, "rescorers", sorted(walk.rescorers))
+    _keep(index, "unchecked", sorted(unchecked.union(earlier)))
+
+
+def _remarks(start: int, unchecked: list[str]) -> Iterator[Finding]:
+    if unchecked:
+        cause = f"an earlier look at this registry reported {some(unchecked)}"
+        yield not_checked("monitor-unchecked", "history", cause, "to check that now, start a new state")
+    if start:
+        limit = (
+            f"not read: {counted(start, 'earlier entry', 'earlier entries')}, and files that no new one names"
+        )
+    else:
+        limit = "this is the first look, so an earlier rollback or fork cannot be seen, nor a stray file"
+    yield note("monitor-partial", "history", limit)
+
+
+def _keep(index: SqliteIndex, key: str, names: list[str]) -> None:
+    if names:
+        index[key] = "\n".join(names).encode()
+
+
+def _recall(index: SqliteIndex, key: str) -> list[str]:
+    return kept.decode().split("\n") if (kept := index.get(key)) else []

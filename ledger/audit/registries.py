@@ -172,8 +172,7 @@ def _check_files(present: Mapping[str, str], named: set[str], pending: set[str])
 
 
 def _remarks(subject: Subject, walk: Walk) -> Iterator[Finding]:
-    named = {suite.rescorer for policy in walk.policies for suite in policy.suites.values()}
-    if unused := sorted(subject.rescorers.keys() - named):
+    if unused := sorted(subject.rescorers.keys() - walk.rescorers):
         yield failed(
             "check-not-run", "rescorer", f"no suite of this registry names the rescorer {some(unused)}"
         )

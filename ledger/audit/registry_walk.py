@@ -58,6 +58,8 @@ class Walk:
         """By the result's identity, in the order of the log."""
         self.tickets: dict[str, Registered] = {}
         self.policies: list[Policy] = []
+        self.rescorers: set[str] = set()
+        """Those that a suite of some policy names."""
         self.operators: dict[PublicKey, None] = {}
         """Those who signed a change of policy, and with it all the history before."""
         self.compromises: dict[str, Compromised] = {}
@@ -67,8 +69,7 @@ class Walk:
         self._read, self._history = read, History(index)
         self.registry = self._history.registry
         if (latest := self._history.find("policy")) and isinstance(latest.entry, PolicyEntry):
-            self.policy = named_policy(read, latest.entry)
-            self.policies.append(self.policy)
+            self._adopt(named_policy(read, latest.entry))
 
     def extend(self, entries: Sequence[bytes], start: int, log: TiledLog) -> None:
         if not start and not entries:
@@ -98,11 +99,14 @@ class Walk:
         self.files.add(layout.object_path(digest))
         return layout.read_object(self._read, digest)
 
+    def _adopt(self, policy: Policy) -> None:
+        self.policy = policy
+        self.policies.append(policy)
+        self.rescorers.update(suite.rescorer for suite in policy.suites.values() if suite.rescorer)
+
     def _policy(self, entry: PolicyEntry, position: int, root: bytes) -> None:
-        self.policy, signers = check_change(
-            self._read, entry, self.policy if position else None, position, root
-        )
-        self.policies.append(self.policy)
+        policy, signers = check_change(self._read, entry, self.policy if position else None, position, root)
+        self._adopt(policy)
         self.operators |= dict.fromkeys(signers)
         self.files.add(layout.object_path(self.policy.digest))
 

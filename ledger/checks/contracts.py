@@ -19,7 +19,7 @@ class WorkCheck:
 
     def __init__(self, plan: Plan, matcher: Matcher) -> None:
         self._plan, self._matcher = plan, matcher
-        self._stops: dict[Cell, str | None] = {}
+        self._stops: dict[Cell, set[str]] = {}
         self.tally = Counter[str]()
         """The receipts that were checked in full, by status; and those that are stopped, or failed a test."""
 
@@ -37,14 +37,13 @@ class WorkCheck:
         if not isinstance(first, r.Begun) or first.contract.digest != self._plan.contract:
             yield failed("contract-other", where, "its work does not begin with the plan's contract")
             return
-        account = Account(first.contract, name_of(self._plan.system))
-        account.stopped = self._stops.get(cell)
+        account = Account(first.contract, name_of(self._plan.system), self._stops.get(cell, ()))
         for event in told[1:]:
             if isinstance(event.entry, ToolCall):
                 yield from account.act(event.entry.tool, event.where)
             else:
                 yield from account.take(_step(event), event.where)
-        self._stops[cell] = account.stopped
+        self._stops[cell] = account.stops
         claims_nothing = account.finished is None and attempt.cause and not attempt.reward
         if attempt.status == "valid" and not claims_nothing:
             artifacts = {event.entry.name: event for event in events if isinstance(event.entry, Artifact)}
@@ -67,7 +66,7 @@ class WorkCheck:
         yield from findings
         if account.finished and all(finding.code == "test-self-judged" for finding in findings):
             self.tally[account.finished.status] += 1
-            self.tally["stopped"] += account.stopped is not None
+            self.tally["stopped"] += bool(account.stops)
             self.tally["with a failed test"] += any(t.result == "failed" for t in account.results.values())
 
 

@@ -9,8 +9,8 @@ import ledger
 from ledger.cli import FAILED, PASSED, actions, options, registry_policy
 from ledger.cli.rescorers import add_rescorers, rescorers
 from ledger.cli.scan_options import add_scan, named_secrets
+from ledger.core.urls import require_no_url
 from ledger.log.checkpoints import verifier_key
-from ledger.registry.locations import require_no_url
 from ledger.render.decisions import decision_lines, decisions_markdown
 from ledger.render.machines import json_line
 from ledger.render.terminal import plain

@@ -4,9 +4,9 @@ from typing import get_args
 import ledger
 from ledger.cli import PASSED, options
 from ledger.core.settings import load_record
+from ledger.core.urls import is_url
 from ledger.protocols.admission.results import Adaptation, Inference
 from ledger.protocols.eligibility.contamination import Contamination
-from ledger.registry.locations import is_url
 from ledger.render.machines import json_line
 from ledger.render.terminal import plain
 

@@ -13,6 +13,7 @@ from ledger.audit.registries import Audited
 from ledger.core.durable import StrPath
 from ledger.core.errors import UsageError, VerificationError
 from ledger.core.findings import Finding, failures
+from ledger.core.urls import require_no_url
 from ledger.formats.contract import Examination, Subject
 from ledger.manifests.folder import FolderTree, require_folder
 from ledger.manifests.hashing import checked_chunks
@@ -39,7 +40,7 @@ def export_database(store: "DatabaseStore", output: StrPath, rescorers: Rescorer
 
 
 def import_folder(folder: StrPath, location: StrPath, bundles: str | None, rescorers: Rescorers) -> Copied:
-    locations.require_no_url(folder, "the folder to import")
+    require_no_url(folder, "the folder to import")
     root, address = require_folder(folder), locations.bucket_for(location, bundles)
     if address is not None:
         return _to_database(root, locations.database_at(location), address, rescorers)

@@ -1,31 +1,19 @@
 """Where a registry is: in a folder, or at a URL. A URL may hold a password, so no message repeats one."""
 
 import contextlib
-import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ledger.core.durable import StrPath, new_folder
 from ledger.core.errors import InputError, UsageError
+from ledger.core.urls import is_url
 from ledger.protocols.admission import layout
 
 if TYPE_CHECKING:
     from ledger.registry.database_store import DatabaseStore
 
-# One slash is what `Path` leaves of two. A scheme of one letter would be a drive.
-_URL = re.compile(r"\s*([a-z][a-z0-9+.:-]+://|postgres(ql)?:/)", re.IGNORECASE)
 _EXTRA = {"psycopg", "boto3", "botocore"}
-
-
-def is_url(location: StrPath) -> bool:
-    return _URL.match(os.fspath(location)) is not None
-
-
-def require_no_url(path: StrPath, what: str) -> None:
-    if is_url(path):
-        raise UsageError(f"{what} cannot be a URL")
 
 
 def database_at(url: StrPath) -> "DatabaseStore":

@@ -15,6 +15,7 @@ from ledger.core.digests import require_identity
 from ledger.core.durable import StrPath, scratch_beside
 from ledger.core.errors import InputError, UsageError
 from ledger.core.keys import PublicKeyLike, as_public_key
+from ledger.core.urls import is_url, require_no_url
 from ledger.manifests.folder import require_folder
 from ledger.manifests.seal import Keys, as_signers
 from ledger.protocols.admission import layout
@@ -42,7 +43,7 @@ class Registry:
     def __init__(self, location: StrPath) -> None:
         self._home: Path | DatabaseStore
         self._writer: Writer
-        if locations.is_url(location):
+        if is_url(location):
             self._writer = writer = _database_writer(location)
             self._home, checkpoint = writer.store, writer.store.checkpoint()
         else:
@@ -238,7 +239,7 @@ class Registry:
         """
         from ledger.registry.copying import export_database, import_folder
 
-        locations.require_no_url(folder, "the folder to export to")
+        require_no_url(folder, "the folder to export to")
         if isinstance(self._home, Path):
             return import_folder(self._home, folder, None, rescorers or {})
         return export_database(self._home, folder, rescorers or {})

@@ -12,11 +12,23 @@ from ledger.audit import registries
 from ledger.core import dsse, merkle, records
 from ledger.log.checkpoints import Checkpoint, parse_checkpoint, sign_checkpoint
 from ledger.protocols.admission import history as h
+from ledger.protocols.admission import journal, layout
 from ledger.protocols.admission.requests import open_request, sign_request
 from tests.checks.helpers import said
-from tests.native.helpers import codes, plan, write
+from tests.native.helpers import codes, contents, plan, write
 from tests.protocols.helpers import commit, run_of
-from tests.registry.helpers import admit, append, audit, bundle, digest_of, start_board, submit, suite, ticket
+from tests.registry.helpers import (
+    ANSWERS,
+    admit,
+    append,
+    audit,
+    bundle,
+    digest_of,
+    start_board,
+    submit,
+    suite,
+    ticket,
+)
 from tests.registry.test_audit import admit_anyway
 from tools import cases, forge
 
@@ -173,3 +185,27 @@ def test_no_result_stands_on_a_policy_whose_timestamp_is_none(board):
     force_policy(board, replace(board.policy, suites={"a": stamped}))
     admit_anyway(run_of(own))
     assert "cannot be applied" in said(audit(), "admission-unfounded")
+
+
+def test_a_monitor_keeps_saying_what_it_could_not_check():
+    def watched(**options):
+        return ledger.monitor("board", "state", trust="operator.pub", **options)
+
+    suite(rescorer="exact")
+    assert admit(bundle(), rescorers=(exact := {"exact": ANSWERS}))
+    assert codes(watched(), "not-checked") == ["rescore-stated"]
+    assert [codes(watched(rescorers=exact), "not-checked") for _ in range(2)] == [["monitor-unchecked"]] * 2
+    assert codes(watched(strict=True)) == ["monitor-unchecked"]
+    os.remove("state")
+    assert all(watched(strict=True, rescorers=exact) for _ in range(2))
+
+
+def test_the_files_of_an_admission_that_was_cut_short_are_no_fault():
+    before = Path("board/checkpoint").read_bytes()
+    earlier = contents("board")
+    admit(bundle())
+    added = [name for name in contents("board") if name not in earlier]
+    write("board", {"checkpoint": before, layout.JOURNAL: journal.encode(forge.sha(before), added)})
+    assert (codes(audit()), "registry-pending" in codes(audit(), "note")) == ([], True)
+    Path("board", layout.JOURNAL).unlink()
+    assert not audit()

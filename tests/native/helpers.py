@@ -62,6 +62,10 @@ def inflated(bundle):
     return gzip.decompress(Path(bundle).read_bytes())
 
 
+PROGRAM = "import runpy; runpy.run_module('ledger', run_name='__main__')"
+"""For `python -c`, after whatever must be set up first."""
+
+
 def python(*arguments, **options):
     environment = os.environ | {"PYTHONPATH": str(ROOT)} | options.pop("env", {})
     return subprocess.Popen([sys.executable, *arguments], env=environment, text=True, **options)

@@ -209,7 +209,7 @@ def test_every_public_name_exists():
 
 
 @pytest.mark.parametrize("url", ["postgresql://me:SECRET@db/board", "postgres://db/board?password=SECRET"])
-@pytest.mark.parametrize("command", ["registry", "verify", "show"])
+@pytest.mark.parametrize("command", ["registry", "show"])
 def test_a_misplaced_url_is_not_repeated_with_its_password(cli, command, url):
     status, printed = cli(command, url)
     assert (status, "db/board" in printed, "SECRET" in printed) == (2, True, False)

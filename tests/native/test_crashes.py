@@ -7,7 +7,7 @@ import pytest
 
 import ledger
 from ledger.log.appending import is_live
-from tests.native.helpers import codes, contents, facts, pick, plan, python, record, sealed, write
+from tests.native.helpers import PROGRAM, codes, contents, facts, pick, plan, python, record, sealed, write
 
 LOG = Path("run/logs/shard-0.jsonl")
 WORKER = """
@@ -130,7 +130,7 @@ def test_a_full_disk_leaves_no_partial_output(command):
     write("data", {"x": os.urandom(9000)})
     sealed(record())
     before = contents(".")
-    limit = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (900, 900)); import ledger.__main__"
+    limit = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (900, 900)); " + PROGRAM
     arguments = [*command.split(), "-o", "out", "--key", "me.key"]
     with python("-B", "-c", limit, *arguments, stderr=subprocess.PIPE) as process:
         assert process.stderr.read().startswith("ledger: out")

@@ -8,7 +8,7 @@ import pytest
 
 import ledger
 from ledger.protocols import execution
-from tests.native.helpers import inflated, pick, python, write
+from tests.native.helpers import PROGRAM, inflated, pick, python, write
 
 EXEC = ["exec", "-o", "out.gcbundle", "--key", "me.key"]
 
@@ -81,7 +81,7 @@ def test_a_command_is_not_run_if_its_receipt_could_not_be_written(cli):
 def test_output_is_live_and_stopping_ends_the_whole_group(stop):
     os.mkfifo("held")
     script = "(trap '' INT TERM; exec sleep 600) > held & echo started; wait"
-    start = "from ledger.protocols import processes as p; p._GRACE_SECONDS = 0.2; import ledger.__main__"
+    start = "from ledger.protocols import processes as p; p._GRACE_SECONDS = 0.2; " + PROGRAM
     start = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); " + start
     options = ["--timeout", "1" if stop == "timeout" else "600"]
     with (

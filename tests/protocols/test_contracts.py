@@ -182,3 +182,17 @@ def test_a_stop_holds_for_a_retry_until_a_person_lifts_it(contract):
     assert (twice("agent@1"), twice("editor")) == (["stop-overridden"], [])
     stopped = ledger.verify(worked(contract, lambda w, a: w.stopped("no-source"), summary=b"None."))
     assert stopped.facts["outcome"] == "work receipts: 1 unproven, 1 stopped, 1 with a failed test"
+
+
+@pytest.mark.parametrize(
+    ("lifted", "expected"), [("a", ["stop-overridden"]), ("b", ["stop-overridden"]), ("ab", [])]
+)
+def test_each_stop_needs_its_own_approval(contract, lifted, expected):
+    def first(work, attempt):
+        work.stopped("a")
+        work.stopped("b")
+        for condition in lifted:
+            work.approved(condition, by="editor")
+        work.acted("read")
+
+    assert faults(worked(replace(contract, stop_conditions={"a": "One.", "b": "Two."}), first)) == expected

@@ -298,3 +298,16 @@ def test_a_plan_binds_its_epoch_and_epochs_are_never_pooled():
         ledger.compare([first, run_of(replace(plan, epoch=sha(b"another")))], trust="me.pub")
     commit("b", trigger="leakage")
     assert "epoch-exposed" in codes(ledger.verify(first, documents="bench"), "note")
+
+
+def test_folders_that_differ_only_in_their_descriptions_secret_fields_are_different_cases():
+    for n in range(4):
+        public = {"id": f"c{n}", "class": f"class{n % 2}", "family": f"team{n // 2}"}
+        for folder, question in [("differ", n), ("repeat", n % 3)]:
+            described = json.dumps(public | {"question": question}).encode()
+            write(f"{folder}/c{n}", {"case.json": described, "data.txt": b"the same in all"})
+    with refused(ledger.InputError) as caught:
+        commit("a", "repeat")
+    assert "'c0' and 'c3' are the same" in str(caught.value)
+    commit("a", "differ")
+    assert len(ledger.Custody("bench", "vault").payloads()) == 4

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 import ledger
 from ledger.protocols.eligibility.contamination import is_immutable_revision
 from tests.native.helpers import codes, plan, write
-from tests.protocols.helpers import PINNED, cases, commit, discreet, refused, run_of
+from tests.protocols.helpers import PINNED, cases, commit, decided, discreet, refused, run_of
 from tests.registry.conftest import board  # noqa: F401
 from tests.registry.helpers import admit, audit, reasons
 
@@ -229,3 +229,27 @@ def test_only_the_pinned_model_itself_can_be_clean():
         assert admit(run, attestation=CLEAN).result.cohort.contamination == expected
     moving = replace(own, system=replace(PINNED, model="m-latest"))
     assert label(moving, attestation=CLEAN)[0] == "declared-uncontaminated"
+
+
+@pytest.mark.parametrize(
+    ("served", "same"),
+    [
+        ("big-2026-01-15", True),
+        ("vendor/big@2026-01-15", True),
+        ("2026-01-15", True),
+        ("small-2026-01-15", False),
+        ("big-mini-2026-01-15", False),
+        ("not-big-2026-01-15", False),
+        ("small/2026-01-15", False),
+    ],
+)
+def test_another_model_of_the_same_date_is_a_substitute(served, same):
+    arm = ledger.Arm("real", ledger.System("agent", model="vendor/big", revision="2026-01-15"))
+    study = ledger.Study(name="gate", arms=[arm], tasks=["a"], rule=ledger.RealityGate())
+    folder = decided(
+        study, run_of(study.plan("real"), work=lambda attempt: attempt.model_call(served=served))
+    )
+    report = ledger.verify(folder)
+    assert report.facts["details"]["conclusion"]["passed"] is same
+    assert report.facts["outcome"].startswith("another model answered") is not same
+    assert "model-substituted" in codes(report, "note")

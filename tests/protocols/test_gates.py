@@ -71,6 +71,11 @@ def outcome(terms, claim=CLAIM):
     [
         ("gate-passed", {}, {"only": "src/*"}),
         ("gate-passed", {}, {"commands": [["touch", "x.cache"]], "scratch": "*.cache"}),
+        ("gate-passed", {}, {"commands": [["mkdir", "cache"]], "scratch": "cache/*"}),
+        ("gate-passed", {}, {"commands": [["mkdir", "cache"]], "ignore": "cache/*"}),
+        ("gate-passed", {}, {"scratch": "src/*", "allow": "src/*"}),
+        ("scope-violation", {}, {"scratch": "src/*"}),
+        ("verification-failed", {}, {"commands": [["touch", "cache"]], "scratch": "cache/*"}),
         ("invalid-claim", {"status": "great"}, {}),
         ("scope-violation", {"files_changed": []}, {}),
         ("scope-violation", {"files_changed": [{"path": "src/a.txt", "change": "created"}]}, {}),

@@ -107,3 +107,10 @@ def test_a_forged_or_shortened_history_fails(lineage):
     assert faults("lineage") == ["study-link"]
     os.remove("lineage/steps/000001.json")
     assert (faults("lineage"), faults("lineage", since="seen.json")) == ([], ["history-forked"])
+
+
+def test_the_verdict_counts_sealed_tests_that_were_invalid(lineage):
+    lineage.add(trial("v0", "v1"), key="me.key")
+    for verdict, tasks in [("INVALID", "cd"), ("INVALID", "ef"), ("KEEP", "gh")]:
+        lineage.add(trial("v0", "v1", verdict, tasks=list(tasks)), key="me.key", purpose="sealed-test")
+    assert "passed by v1, with 2 invalid tries" in ledger.verify("lineage").facts["outcome"]

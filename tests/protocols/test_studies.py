@@ -306,7 +306,10 @@ def test_a_study_is_of_one_epoch():
     commit("a")
     bound = ledger.epoch_plan("bench", system="any")
     study = replace(PAIR, tasks=bound.tasks, epoch=bound.epoch)
-    assert faults(decided(study, old=[0] * 4, new=[1] * 4), documents="bench", strict=True) == []
+    assert faults(done := decided(study, old=[0] * 4, new=[1] * 4), documents="bench", strict=True) == []
+    assert "epoch-exposed" not in codes(ledger.verify(done, documents="bench"), "note")
+    commit("b", trigger="leakage")
+    assert "epoch-exposed" in codes(ledger.verify(done, documents="bench"), "note")
     folder, other = prepared(study), run_of(replace(study.plan("old"), epoch=study.digest))
     with refused("study-run-other"):
         folder.collect(other, key="me.key")
@@ -344,3 +347,11 @@ def test_a_cheaper_arm_that_earns_less_is_not_recommended():
     study = replace(COSTS, scoring=ledger.Scoring(better="lower"))
     assert conclusion(decided(study, _cost_lines(reward=2)))["reason"] == "no-dominant-arm"
     assert conclusion(decided(study, _cost_lines(reward=-2)))["reason"] == "pareto-dominant"
+
+
+def test_an_arm_in_a_file_may_be_just_its_name():
+    Path("study.toml").write_text(
+        'name = "pair"\narms = ["old", {name = "new"}]\ntasks = ["a", "b", "c", "d"]\n'
+        'rule = {type = "promotion", samples = 200}'
+    )
+    assert ledger.Study.load("study.toml") == PAIR

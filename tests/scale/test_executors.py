@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import ledger
 from tests.native.conftest import cli, here  # noqa: F401
@@ -139,3 +140,16 @@ def test_a_monitor_remembers_runs_from_before_its_checkpoint(paths, monkeypatch)
         careless.setattr("ledger.protocols.admission.history.History.rival_runs", lambda *given: set())
         assert admit(paths[0], rescorers={"exact": ANSWERS}, system="once more")
     assert codes(watched()) == ["run-repeated"]
+
+
+def test_a_monitor_takes_the_rescorer_of_an_earlier_policy(paths):
+    board = ledger.Registry("board")
+    board.set_policy(replace(board.policy, suites={}), key="operator.key")
+    assert [codes(watched()), codes(watched())] == [[], []]
+    assert codes(watched(rescorers={"other": ANSWERS})) == ["check-not-run"]
+
+
+@pytest.mark.parametrize("command", [["verify", "--json"], ["monitor", "--state", "state"]])
+def test_a_url_is_refused_and_not_repeated(command, cli):  # noqa: F811
+    status, printed = cli(*command, "postgresql://me:hunter2@127.0.0.1/board", "--trust", "me.pub")
+    assert (status, "registry export" in printed, "hunter2" in printed) == (2, True, False)

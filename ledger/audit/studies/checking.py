@@ -29,6 +29,7 @@ from ledger.protocols.studies.table import check_complete
 R = TypeVar("R", bound=Record)
 
 RESULTS, REPORT, DECISION, RUNS, GATE = "results.json", "report.json", "decision.json", "runs/", "gate/"
+_BEARING_NOTES = ("epoch-exposed", "model-substituted")
 _UNSEEN = "runs that were kept off the record cannot be seen, and each reward is its verifier's word"
 
 
@@ -122,8 +123,8 @@ def rows_from(
     limits: Limits,
     run_ids: set[str],
     documents: Sequence[Path] = (),
-) -> tuple[list[Row], list[str]]:
-    """The cells that a bundle fills, and the codes of what could not be checked in it. Adds to `run_ids`."""
+) -> tuple[list[Row], Sequence[Finding]]:
+    """The cells that a bundle fills, and what `verify` says of it. Adds to `run_ids`."""
     try:
         evidence = opening.open(path, expect=source.bundle, documents=documents, limits=limits)
     except VerificationError as error:
@@ -140,9 +141,14 @@ def rows_from(
         if not run_ids.isdisjoint(own := evidence.report.facts["run_ids"]):
             raise rejected("run-repeated", path.name, "another bundle of this study holds the same run")
         run_ids.update(own)
-        unchecked = sorted({f.code for f in evidence.report.findings if f.status == "not-checked"})
-        rows = list(rows_of_run(study, source, run.outcome, evidence.attempts))
-        return rows, [code for code in unchecked if code != "timestamp-unchecked"]
+        return list(rows_of_run(study, source, run.outcome, evidence.attempts)), evidence.report.findings
+
+
+def _passed_on(findings: Sequence[Finding], where: str) -> Iterator[Finding]:
+    """What a run's own report says that bears on the study."""
+    for code in sorted({f.code for f in findings if f.status == "not-checked"} - {"timestamp-unchecked"}):
+        yield not_checked("bundle-unchecked", where, f"it reports {code}")
+    yield from (note(f.code, where, f.message) for f in findings if f.code in _BEARING_NOTES)
 
 
 def check_cells(study: Study, rows: Sequence[Row], where: str) -> Iterator[Finding]:
@@ -182,9 +188,9 @@ def _check_results(
         absent: list[Finding] = []
         if coverage.claim(name := prefix + run_path(source.bundle), absent) is None:
             raise VerificationError(*absent)
-        rows, unchecked = rows_from(study, source, root / name, coverage.tree.limits, run_ids, documents)
+        rows, said = rows_from(study, source, root / name, coverage.tree.limits, run_ids, documents)
         derived += rows
-        yield from (not_checked("bundle-unchecked", name, f"it reports {code}") for code in unchecked)
+        yield from _passed_on(said, name)
     told = [row for row in results.cells if row.basis == "stated" and row.source is None]
     filled = {row.place: row for row in (*told, *derived)}
     if len(filled) < len(told) + len(derived):
@@ -229,6 +235,7 @@ def _facts(stages: Stages) -> Facts:
         labels = {
             "post hoc": report.post_hoc,
             "synthetic": study.synthetic,
+            "another model answered": any(row.substituted for row in stages.results.record.cells),
             "over budget": not report.within_budget,
         }
         outcome = "".join(f"{label}: " for label, applies in labels.items() if applies) + outcome

@@ -136,11 +136,15 @@ def _facts(chain: Chain) -> Facts:
     search, steps = chain.search, [stated.record for stated in chain.steps]
     passed = sorted(set(search.passed.values()).difference(search.reverted))
     released = sorted({release.record.candidate for release in chain.releases}.difference(search.reverted))
-    rejected_there = [s.candidate for s in steps if (s.purpose, s.verdict) == ("sealed-test", "REJECT")]
+    rejected_there, invalid_there = (
+        [s.candidate for s in steps if (s.purpose, s.verdict) == ("sealed-test", verdict)]
+        for verdict in ("REJECT", "INVALID")
+    )
     outcome = (
         f"{'synthetic: ' * chain.founding.record.contract.synthetic}{counted(len(steps), 'step')}; "
         f"head {search.kept[-1]}; sealed test passed by {some(passed) or 'none'}"
         + (f", failed by {some(rejected_there)}" if rejected_there else "")
+        + (f", with {counted(len(invalid_there), 'invalid try', 'invalid tries')}" if invalid_there else "")
         + f"; release authorised for {some(released) or 'none'}"
     )
     details = {"steps": msgspec.to_builtins(steps), "kept": search.kept, "reverted": search.reverted}

@@ -1,7 +1,7 @@
 """Holding the events of one attempt to its contract, in their order."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import cast
 
 from ledger.core.findings import Finding, failed, not_checked, some
@@ -11,19 +11,20 @@ from ledger.protocols.contracts.assertions import Matcher, OutOfTime, Unusable, 
 
 
 class Account:
-    def __init__(self, contract: r.Contract, doer: str) -> None:
+    def __init__(self, contract: r.Contract, doer: str, stops: Iterable[str] = ()) -> None:
         self.contract, self._doer = contract, doer
         self.results: dict[str, r.Tested] = {}
         self.finished: r.Finished | None = None
-        self.stopped: str | None = None
+        self.stops = set(stops)
+        """The conditions that have come about, and that no person has lifted."""
         self._approvals = Counter[str]()
         self._actions = {tool: action for action, tools in contract.permissions.items() for tool in tools}
 
     def act(self, name: str, where: str) -> Iterator[Finding]:
         """A tool call, or an action that the doer reports."""
         contract, action = self.contract, self._actions.get(name, name)
-        if self.stopped is not None:
-            yield failed("stop-overridden", where, f"{name!r} follows the stop condition {self.stopped!r}")
+        if self.stops:
+            yield failed("stop-overridden", where, f"{name!r} follows the stop condition {min(self.stops)!r}")
         if self.finished is not None:
             yield failed("work-order", where, f"{name!r} follows the receipt")
         if name in contract.prohibited:
@@ -50,9 +51,9 @@ class Account:
         elif isinstance(step, r.Approved):
             if step.by != self._doer:
                 self._approvals[step.checkpoint] += 1
-                self.stopped = None if step.checkpoint == self.stopped else self.stopped
+                self.stops.discard(step.checkpoint)
         elif isinstance(step, r.Stopped):
-            self.stopped = self.stopped or step.condition
+            self.stops.add(step.condition)
         elif isinstance(step, r.Finished):
             self.finished = step
         elif step.test not in contract.tests or step.test in self.results:

@@ -64,9 +64,16 @@ def is_substituted(system: str | System, tally: Tally) -> bool:
     if isinstance(system, System) and system.served_models is not None:
         return bool(tally.late_irregularities)
     revision = system.revision if isinstance(system, System) else None
-    return any(not revision or not served.endswith(revision) for _, served in tally.substitutions) or (
-        len(tally.substitutions) >= MAX_MODEL_PAIRS
+    return len(tally.substitutions) >= MAX_MODEL_PAIRS or any(
+        not revision or not _names_revision(served, model, revision) for model, served in tally.substitutions
     )
+
+
+def _names_revision(served: str, model: str, revision: str) -> bool:
+    """Two models can share a date, so a name that merely ends in the revision is not enough."""
+    name, model = (text.rpartition("/")[2] for text in (served, model))
+    own = [model + separator + revision for separator in "-_@:"]
+    return served == revision or name in own or (name == revision and name.startswith(model))
 
 
 def _parts(name: str | None) -> list[str]:

@@ -1,7 +1,8 @@
 """The gate's rule. It stops at the first thing that is wrong, and nothing that a worker says can pass it."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -67,8 +68,13 @@ def scope_violations(
     *,
     allow: Sequence[str],
     only: Sequence[str],
+    scratch: Sequence[str] = (),
+    folders: Container[str] = (),
 ) -> Iterator[str]:
-    """`allow` may change unclaimed; with `only`, nothing else may change at all. In both, `*` crosses `/`."""
+    """`allow` may change unclaimed; with `only`, nothing else may change at all. In both, `*` crosses `/`.
+
+    The commands may overwrite what matches `scratch`, so a claim of it would not be of what was tested.
+    """
     claims: dict[str, ChangeKind] = {}
     for given, kind in claimed:
         path = posixpath.normpath(given if given in actual else given.strip())
@@ -78,11 +84,15 @@ def scope_violations(
             yield f"{path} is claimed as {kind}, and is {actual.get(path, 'unchanged')}"
         claims[path] = kind
     for path, kind in actual.items():
-        if path not in claims and not matches(path, allow):
+        is_among = partial(matches, path, is_folder=path in folders)
+        if path not in claims and not is_among(allow):
             yield f"{path} is {kind}, and is not claimed"
-        if only and not matches(path, only):
+        elif is_among(scratch) and not is_among(allow):
+            yield f"{path} is {kind}, and is the commands' scratch"
+        if only and not is_among(only):
             yield f"{path} is {kind}, and lies outside what may change"
 
 
-def matches(path: str, globs: Iterable[str]) -> bool:
-    return any(glob_matches(path, glob) for glob in globs)
+def matches(path: str, globs: Iterable[str], *, is_folder: bool = False) -> bool:
+    """An empty folder `cache` counts as being under `cache/*`."""
+    return any(glob_matches(path, glob) or (is_folder and glob_matches(path + "/", glob)) for glob in globs)

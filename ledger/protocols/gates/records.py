@@ -107,7 +107,12 @@ def before_commands(gate: Gate, claim_bytes: bytes, state: TreeState) -> tuple[K
         return Known(invalid_claim=True), [f"the claim cannot be read: {records.explain(error, claim_bytes)}"]
     claimed = [(item.path, item.change) for item in claim.files_changed]
     actual = {change.path: change.change for change in state.changes}
-    violations = list(scope_violations(claimed, actual, allow=gate.allow, only=gate.only))
+    folders = {change.path for change in state.changes if change.mode == "folder"}
+    violations = list(
+        scope_violations(
+            claimed, actual, allow=gate.allow, only=gate.only, scratch=gate.scratch, folders=folders
+        )
+    )
     known = Known(
         invalid_claim=False,
         out_of_scope=bool(violations),
@@ -119,5 +124,7 @@ def before_commands(gate: Gate, claim_bytes: bytes, state: TreeState) -> tuple[K
 
 
 def changed_by_commands(gate: Gate, before: TreeState, after: TreeState) -> list[str]:
-    differing = {change.path for change in {*before.changes} ^ {*after.changes}}
-    return sorted(path for path in differing if not matches(path, gate.scratch))
+    differing = {*before.changes} ^ {*after.changes}
+    return sorted(
+        {c.path for c in differing if not matches(c.path, gate.scratch, is_folder=c.mode == "folder")}
+    )

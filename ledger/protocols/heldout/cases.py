@@ -17,7 +17,7 @@ from ledger.manifests.tree import Member
 
 UNSTATED = "unstated"
 _DESCRIPTION = "case.json"
-_NOT_SUBSTANCE = ("id", "class", "family", "facets", _DESCRIPTION)
+_PUBLIC_FIELDS = ("id", "class", "family", "facets")
 
 
 class _Public(msgspec.Struct, frozen=True):
@@ -56,11 +56,19 @@ def read_cases(path: Path) -> list[Draft]:
 def substance(payload: bytes) -> bytes:
     """What tells one case from another: its payload, but for the public fields and the layout of any JSON."""
     try:
-        fields = msgspec.json.decode(records.as_utf8(payload), type=dict[str, Any])
-        secret = {name: value for name, value in fields.items() if name not in _NOT_SUBSTANCE}
+        secret = _secret_fields(payload)
+        if _DESCRIPTION in secret and (
+            own := _secret_fields(msgspec.convert(secret.pop(_DESCRIPTION), bytes))
+        ):
+            secret[_DESCRIPTION] = own
         return msgspec.json.encode(secret, order="sorted") if secret else payload
     except records.DECODE_ERRORS:
         return payload
+
+
+def _secret_fields(data: bytes) -> dict[str, Any]:
+    fields = msgspec.json.decode(records.as_utf8(data), type=dict[str, Any])
+    return {name: value for name, value in fields.items() if name not in _PUBLIC_FIELDS}
 
 
 def _of_lines(path: Path) -> Iterator[Draft]:

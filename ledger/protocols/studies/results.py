@@ -156,9 +156,8 @@ def _basis(study: Study, source: Source, plan: Plan) -> Basis:
     if unknown := [task for task in map(id_of, plan.tasks) if task not in tasks]:
         raise rejected("study-cell-unplanned", where, f"the study has no task {some(unknown)}")
     if plan.epoch != study.epoch:
-        raise rejected(
-            "study-run-other", where, "it is not of the study's epoch, and epochs are never pooled"
-        )
+        cause = "it is not of the study's epoch, and epochs are never pooled"
+        raise rejected("study-run-other", where, cause, "a study of held-out tasks names their `epoch`")
     if plan.study == study.digest:
         # A harness may add leases, a contract or a hidden suite. Those only bind it further.
         added = {field: getattr(plan, field) for field in ("leased", "contract", "hidden", "ext")}

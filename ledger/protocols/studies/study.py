@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import msgspec
 from msgspec import Meta
@@ -164,7 +164,7 @@ class Study(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag=
         """From TOML or JSON."""
         from ledger.core.settings import load_record
 
-        return load_record(path, cls, "a study")
+        return load_record(path, cls, "a study", _name_arms)
 
     def plan(self, arm: str, tasks: str | Iterable[str] = (), *, shards: int = 1) -> Plan:
         """The plan that a run of this arm must have, for all of the tasks or for some."""
@@ -210,3 +210,9 @@ class Study(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag=
         if isinstance(rule, Promotion):
             needs["rewards of which higher is better"] = self.scoring.better == "higher"
         return needs
+
+
+def _name_arms(table: dict[str, Any]) -> None:
+    """In a file, as in Python, an arm may be just its name."""
+    if isinstance(arms := table.get("arms"), list):
+        table["arms"] = [{"name": arm} if isinstance(arm, str) else arm for arm in arms]

@@ -1,0 +1,24 @@
+"""Telling a URL from a path. A URL may hold a password, so no message repeats one."""
+
+import os
+import re
+
+from ledger.core.durable import StrPath
+from ledger.core.errors import UsageError
+
+# One slash is what `Path` leaves of two. A scheme of one letter would be a drive.
+_URL = re.compile(r"\s*([a-z][a-z0-9+.:-]+://|postgres(ql)?:/)", re.IGNORECASE)
+
+
+def is_url(location: StrPath) -> bool:
+    return _URL.match(os.fspath(location)) is not None
+
+
+def require_no_url(path: StrPath, what: str, hint: str | None = None) -> None:
+    if is_url(path):
+        raise UsageError(f"{what} cannot be a URL", hint)
+
+
+def require_offline(evidence: StrPath) -> None:
+    hint = "fetch it first; `ledger registry export` gives the folder of a registry in a database"
+    require_no_url(evidence, "what is to be verified", hint)
