@@ -1,9 +1,8 @@
 """What the records of other systems are made of."""
 
-from collections import Counter
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Iterable
 from itertools import pairwise
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 from msgspec import Meta
@@ -11,7 +10,6 @@ from msgspec import Meta
 from ledger.core.errors import InputError
 from ledger.core.records import END
 
-K = TypeVar("K", bound=Hashable)
 Filled = Annotated[str, Meta(min_length=1)]
 Hash = Annotated[str, Meta(pattern="^[0-9a-f]{64}" + END)]
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
@@ -54,7 +52,3 @@ def schema_of(value: Any, key: str = "schema_id") -> str:
 
 def unknown_version(where: str, schema: str, known: str) -> InputError:
     return InputError(f"{where} is {schema!a}, a version that ledger does not know", f"it reads {known}")
-
-
-def repeats(items: Iterable[K]) -> list[K]:
-    return [item for item, count in Counter(items).items() if count > 1]

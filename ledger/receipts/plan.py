@@ -1,6 +1,5 @@
 """The plan: all that is fixed before the first event (SPEC.md, "The plan")."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +18,7 @@ from ledger.core.errors import InputError, UsageError, describe_os_error
 from ledger.core.findings import some
 from ledger.core.limits import DEFAULT_LIMITS
 from ledger.core.records import Count, Digest, Extensions, Label, Name, Positive, Record, Sha256, check_fields
+from ledger.core.repeats import repeats
 from ledger.receipts.scoring import Scoring
 
 MAX_SHARDS = 1_000_000
@@ -129,7 +129,7 @@ class Plan(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag="
         hold_as_decimals(self, "max_seconds")
         check_fields(self)
         if len(self._positions) < len(self.tasks):
-            repeated = [task for task, count in Counter(map(id_of, self.tasks)).items() if count > 1]
+            repeated = repeats(map(id_of, self.tasks))
             raise UsageError(f"the plan lists {some(map(repr, repeated))} twice", "repeat with trials=")
         if self.max_seconds is not None and exact(self.max_seconds) <= 0:
             raise UsageError("max_seconds must be positive")

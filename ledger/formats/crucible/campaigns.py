@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from ledger.core.findings import Finding, failed, not_checked
+from ledger.core.repeats import repeats
 from ledger.formats import foreign_json
 from ledger.formats.crucible.attempts import Attempt, read_attempt
 from ledger.formats.crucible.files import Filed, Files, check_links
 from ledger.formats.crucible.records import Config, Entry, State, Tally, Terms
 from ledger.formats.differences import differing_fields
-from ledger.formats.fields import repeats
 
 _LEDGER = "state/ledger.jsonl"
 _ATTEMPTS = "state/attempts/"

@@ -5,7 +5,8 @@ from typing import Annotated, Any, ClassVar, Literal
 from msgspec import Meta
 
 from ledger.core.records import END, Count, Positive
-from ledger.formats.fields import Hash, Open, repeats
+from ledger.core.repeats import repeats
+from ledger.formats.fields import Hash, Open
 from ledger.protocols.studies.promotion import Verdict as Outcome
 from ledger.receipts.plan import Task
 

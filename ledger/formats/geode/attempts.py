@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ledger.core.findings import Finding, failed, not_checked, note, some
-from ledger.formats.fields import repeats, schema_of, unknown_version
+from ledger.core.repeats import repeats
+from ledger.formats.fields import schema_of, unknown_version
 from ledger.formats.foreign_json import parse_lines, typed
 from ledger.formats.geode.citations import Citations
 from ledger.formats.geode.recognition import reader_of

@@ -6,7 +6,8 @@ from ledger.checks.files import Coverage
 from ledger.core.digests import identity
 from ledger.core.errors import InputError, rejected
 from ledger.core.findings import Finding, counted, not_checked, note, some
-from ledger.formats.fields import repeats, schema_of, unknown_version
+from ledger.core.repeats import repeats
+from ledger.formats.fields import schema_of, unknown_version
 from ledger.formats.foreign_json import parse, typed
 from ledger.formats.geode.files import check_listed, name_of, stop_at_failures
 from ledger.formats.geode.recognition import PUBLICATION_MANIFEST, reader_of

@@ -3,7 +3,8 @@
 from ledger.checks.files import Coverage, check_nothing_extra
 from ledger.core.errors import VerificationError, rejected
 from ledger.core.findings import Finding, failures, not_checked, some
-from ledger.formats.fields import repeats, schema_of, unknown_version
+from ledger.core.repeats import repeats
+from ledger.formats.fields import schema_of, unknown_version
 from ledger.formats.foreign_json import parse, typed
 from ledger.formats.geode import overview, trajectory
 from ledger.formats.geode.files import check_listed, name_of, stop_at_failures

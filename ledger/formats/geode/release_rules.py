@@ -7,8 +7,8 @@ from datetime import datetime
 import msgspec
 
 from ledger.core.findings import Finding, failed, not_checked, note, some
+from ledger.core.repeats import repeats
 from ledger.formats.differences import differing_fields
-from ledger.formats.fields import repeats
 from ledger.formats.geode.release_records import DatedRelease, Release, ReleasedFile, Totals
 from ledger.formats.geode.trajectory import Summary
 from ledger.formats.python_json import utf8_hash

@@ -7,8 +7,9 @@ import msgspec
 
 from ledger.core.errors import rejected
 from ledger.core.findings import Finding, failed, some
+from ledger.core.repeats import repeats
 from ledger.formats.differences import differing_fields
-from ledger.formats.fields import repeats, schema_of, unknown_version
+from ledger.formats.fields import schema_of, unknown_version
 from ledger.formats.foreign_json import parse, typed
 from ledger.formats.geode.event_digests import EventDigests, recompute_digests
 from ledger.formats.geode.integrity import has_issue, pair_tools, recompute

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ledger.core.findings import Finding, failed, some
-from ledger.formats.fields import repeats
+from ledger.core.repeats import repeats
 from ledger.formats.geode.view_records import ExampleRow2, Purpose, RewardRow, RolloutRow, RolloutRow2
 from ledger.formats.geode.view_tables import View
 

@@ -1,12 +1,12 @@
 """Whether the samples are the ones that the plan, the summaries and the counts speak of."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from msgspec import Struct
 
 from ledger.core.findings import Finding, counted, failed, not_checked, note, some
 from ledger.core.limits import Limits
+from ledger.core.repeats import repeats
 from ledger.formats.inspect_ai.log import Log, Outcome, label
 from ledger.formats.inspect_ai.records import Spec
 from ledger.formats.inspect_ai.values import same_value
@@ -31,8 +31,7 @@ def coverage_of(log: Log, limits: Limits) -> Coverage:
 
 
 def check_coverage(log: Log, coverage: Coverage) -> Iterator[Finding]:
-    keys = Counter(row.key for row in log.rows)
-    if repeated := [label(key) for key, count in keys.items() if count > 1]:
+    if repeated := [label(key) for key in repeats(row.key for row in log.rows)]:
         yield failed("inspect-sample-repeated", log.name, f"more than one sample is {some(repeated)}")
     yield from _check_summaries(log)
     yield from _check_completed(log)

@@ -1,13 +1,13 @@
 """A `.eval` log: a zip with a header, one member for each sample, summaries and reductions."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from ledger.core.errors import rejected
 from ledger.core.findings import Finding, failed, not_checked, note, some
+from ledger.core.repeats import repeats
 from ledger.formats.foreign_json import pointer, typed
 from ledger.formats.inspect_ai.json_stream import JsonStream
 from ledger.formats.inspect_ai.log import Key, Log, Outcome, Row, label
@@ -117,8 +117,7 @@ class _EvalFile:
             yield failed("inspect-sample-misnamed", self._file.name, some(wrong))
 
     def _other_members(self) -> Iterator[Finding]:
-        names = Counter(member.name for member in self._archive.listing)
-        if repeated := [repr(name) for name, count in names.items() if count > 1]:
+        if repeated := [repr(name) for name in repeats(member.name for member in self._archive.listing)]:
             message = f"written more than once, and only the last is read: {some(repeated)}"
             yield note("inspect-member-replaced", self._file.name, message)
         if unknown := [repr(member.name) for member in self._archive.members() if not _is_known(member)]:

@@ -11,11 +11,11 @@ from msgspec import Struct, convert
 from ledger.core.errors import VerificationError
 from ledger.core.findings import Finding, counted, failed, not_checked, some
 from ledger.core.records import Count
+from ledger.core.repeats import repeats
 from ledger.formats import foreign_json
 from ledger.formats.protocol_packs.contents import Contents, mismatches
 from ledger.formats.protocol_packs.contract import Contract, Some
 from ledger.formats.protocol_packs.javascript import Malformed, translate, units
-from ledger.formats.protocol_packs.records import repeated
 from ledger.protocols.contracts.assertions import Assertion, Matcher, OutOfTime, Unusable, holds
 
 CASES_FILE = "tests/cases.json"
@@ -82,7 +82,7 @@ def _check_registration(suite: Suite, contract: Contract) -> Iterator[Finding]:
     yield from mismatches(CASES_FILE, ("protocol", suite.protocol, contract.id))
     tests, mapped = contract.acceptance_tests, {case.maps_to for case in suite.cases}
     for names, cause in (
-        (repeated(case.id for case in suite.cases), "two cases have the id"),
+        (repeats(case.id for case in suite.cases), "two cases have the id"),
         (sorted(mapped - {test.id for test in tests}), "the contract has no test"),
         ([t.id for t in tests if t.automated is True and t.id not in mapped], "no case runs the test"),
     ):

@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from ledger.core.errors import VerificationError
 from ledger.core.findings import Finding, not_checked, note
+from ledger.core.repeats import repeats
 from ledger.formats import foreign_json
 from ledger.formats.protocol_packs.contents import Contents
 from ledger.formats.protocol_packs.contract import Some
 from ledger.formats.protocol_packs.evals import WITH_PROTOCOL, Evals, Result, Runner
 from ledger.formats.protocol_packs.javascript import Malformed, translate, units
-from ledger.formats.protocol_packs.records import repeated
 from ledger.protocols.contracts.assertions import Matcher, OutOfTime, Unusable
 
 _REACH = 70
@@ -107,7 +107,7 @@ def _fault(result: Result, runner: Runner, contents: Contents, matcher: Matcher)
     every_row = (foreign_json.typed(value, Row, where) for where, value in lines)
     rows = [row for row in every_row if row.arm == WITH_PROTOCOL]
     ids = sorted(task.id for task in task_set.tasks)
-    if repeated(ids) or ids != sorted(row.task for row in rows):
+    if repeats(ids) or ids != sorted(row.task for row in rows):
         return f"{rows_file} does not cover each task once"
     outputs = {row.task: units(row.output or "") for row in rows}
     return next(filter(None, (_task_fault(task, outputs[task.id], matcher) for task in task_set.tasks)), None)

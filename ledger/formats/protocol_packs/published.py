@@ -6,13 +6,14 @@ from msgspec import Struct
 
 from ledger.core.facts import Facts
 from ledger.core.findings import counted, failures
+from ledger.core.repeats import repeats
 from ledger.formats.protocol_packs import records, structure
 from ledger.formats.protocol_packs.archive import check_layout
 from ledger.formats.protocol_packs.contents import mismatches
 from ledger.formats.protocol_packs.contract import Contract, PackId, Some
 from ledger.formats.protocol_packs.descriptions import check_record_alone, hold_record
 from ledger.formats.protocol_packs.pack import Pack, check_pack, read_manifest, read_receipt
-from ledger.formats.protocol_packs.records import PackRecord, Sized, repeated
+from ledger.formats.protocol_packs.records import PackRecord, Sized
 from ledger.formats.protocol_packs.statuses import ASSURANCE, Assurance, Evidence
 from ledger.formats.protocol_packs.surroundings import Surroundings
 
@@ -38,9 +39,9 @@ class Published(Struct, frozen=True):
     starter: Starter | None = None
 
     def __post_init__(self) -> None:
-        if twice := repeated(f"{entry.id} {entry.version}" for entry in self.protocols):
+        if twice := repeats(f"{entry.id} {entry.version}" for entry in self.protocols):
             raise ValueError(f"{twice[0]} is listed twice")
-        if twice := repeated(product.path for product in self.products()):
+        if twice := repeats(product.path for product in self.products()):
             raise ValueError(f"{twice[0]!r} is listed twice")
 
     def products(self) -> list[Sized]:

@@ -1,8 +1,7 @@
 """The JSON documents that bind packs, as typed records. Only the manifest and the record are closed."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, TypeVar
 
@@ -11,6 +10,7 @@ from msgspec import Struct
 from ledger.core.errors import InputError
 from ledger.core.limits import Limits
 from ledger.core.records import Count, Record
+from ledger.core.repeats import repeats
 from ledger.formats import foreign_json
 from ledger.formats.fields import Hash
 from ledger.formats.protocol_packs import CONTRACT_FILE, MANIFEST_FILE, RECEIPT_FILE
@@ -104,7 +104,7 @@ class GateReceipt(Struct, frozen=True):
             raise ValueError(
                 f"`checks` must hold each of {', '.join(GATES)} once, and at most `live` besides"
             )
-        if twice := repeated(file.path for file in self.files_sha256):
+        if twice := repeats(file.path for file in self.files_sha256):
             raise ValueError(f"{twice[0]!r} is listed twice")
 
     def passed(self, gate: str) -> bool:
@@ -135,10 +135,6 @@ def read(data: bytes, record_type: type[T], where: str, limits: Limits) -> T:
     if isinstance(version, str) and re.fullmatch(r"[0-9]{1,9}\.[0-9]{1,9}", version) and version not in known:
         raise InputError(f"{where} is of version {version}, and this verifier reads {' and '.join(known)}")
     return foreign_json.typed(value, record_type, where)
-
-
-def repeated(names: Iterable[str]) -> list[str]:
-    return [name for name, count in Counter(names).items() if count > 1]
 
 
 def _require_sorted(files: Sequence[Cited]) -> None:

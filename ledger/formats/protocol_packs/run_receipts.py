@@ -11,10 +11,11 @@ from msgspec import Struct
 from ledger.core.errors import InputError, VerificationError
 from ledger.core.facts import Facts
 from ledger.core.findings import Finding, counted, failed, not_checked, note
+from ledger.core.repeats import repeats
 from ledger.formats.protocol_packs import CONTRACT_FILE, records
 from ledger.formats.protocol_packs.contents import mismatches, needed
 from ledger.formats.protocol_packs.contract import Contract, read_contract
-from ledger.formats.protocol_packs.records import PackRecord, repeated
+from ledger.formats.protocol_packs.records import PackRecord
 from ledger.formats.protocol_packs.statuses import IMPACT, Evidence, impact_of
 from ledger.formats.protocol_packs.surroundings import Surroundings
 from ledger.protocols.contracts import conformance
@@ -39,7 +40,7 @@ class RunReceipt(Struct, frozen=True):
     limitations: str | tuple[str, ...] = ""
 
     def __post_init__(self) -> None:
-        if twice := repeated(test.id for test in self.acceptance_tests):
+        if twice := repeats(test.id for test in self.acceptance_tests):
             raise ValueError(f"the test {twice[0]!r} has two results")
 
     def passed(self) -> dict[str, bool]:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from ledger.core.errors import VerificationError
 from ledger.core.findings import Finding, failed, some
+from ledger.core.repeats import repeats
 from ledger.formats.protocol_packs import yaml_subset
 from ledger.formats.protocol_packs.contents import Contents, mismatches
 from ledger.formats.protocol_packs.contract import Contract
-from ledger.formats.protocol_packs.records import Manifest, repeated
+from ledger.formats.protocol_packs.records import Manifest
 from ledger.protocols.contracts.conformance import check_test_kinds
 
 _SKILL = "SKILL.md"
@@ -32,7 +33,7 @@ def check_kernel(contract: Contract, where: str) -> Iterator[Finding]:
         )
     if contract.risk_class in ("high", "critical") and not contract.human_checkpoints:
         yield failed("pack-contract-unsound", where, f"{contract.risk_class} risk needs a human checkpoint")
-    if twice := repeated(test.id for test in contract.acceptance_tests):
+    if twice := repeats(test.id for test in contract.acceptance_tests):
         yield failed("pack-contract-unsound", where, f"two acceptance tests have the id {some(twice)}")
     yield from check_test_kinds({test.kind for test in contract.acceptance_tests}, where)
 

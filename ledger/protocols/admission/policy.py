@@ -1,6 +1,5 @@
 """A registry's policy: who may do what, and which runs it takes."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Literal
@@ -16,6 +15,7 @@ from ledger.core.errors import InputError, UsageError
 from ledger.core.findings import some
 from ledger.core.keys import PublicKey
 from ledger.core.records import Extensions, Label, Name, Positive, Record, Sha256, check_fields
+from ledger.core.repeats import repeats
 from ledger.log.checkpoints import valid_origin
 from ledger.protocols.admission.exposure import HeldOut
 from ledger.protocols.admission.results import RankBy
@@ -117,7 +117,7 @@ class Policy(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag
         if any(extension.critical for extension in (self.ext or {}).values()):
             raise UsageError("the policy has a critical extension, and this version knows none")
         keys = [*self.operators, *(key for own in self.submitters.values() for key in own)]
-        if repeated := [key for key, count in Counter(keys).items() if count > 1]:
+        if repeated := repeats(keys):
             raise UsageError(f"the key {some(repeated)} has two roles", "an operator is never a submitter")
         try:
             for key in keys:

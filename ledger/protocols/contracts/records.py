@@ -1,7 +1,6 @@
 """A contract, and the steps by which a doer accounts for work under it."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, TypeAlias, get_args
 
@@ -14,6 +13,7 @@ from ledger.core.durable import StrPath
 from ledger.core.errors import InputError, UsageError
 from ledger.core.findings import some
 from ledger.core.records import Label, Name, Record, Text, check_fields
+from ledger.core.repeats import repeats
 from ledger.protocols.contracts.assertions import Assertion
 from ledger.protocols.contracts.conformance import TestKind, check_test_kinds
 from ledger.protocols.ladders import Ladder
@@ -73,8 +73,8 @@ class Contract(Record, frozen=True, kw_only=True, tag_field="kind", tag="ledger.
         check_fields(self)
         for fault in check_test_kinds({test.type for test in self.tests.values()}, self.name):
             raise UsageError(f"the contract is too weak: {fault.message}")
-        tools = Counter(tool for own in self.permissions.values() for tool in set(own))
-        if repeated := [tool for tool, count in tools.items() if count > 1]:
+        tools = [tool for own in self.permissions.values() for tool in set(own)]
+        if repeated := repeats(tools):
             raise UsageError(f"the tool {some(repeated)} is listed under two actions")
         if both := sorted(set(self.prohibited) & {*self.permissions, *tools}):
             raise UsageError(f"{some(both)} is both granted and prohibited")

@@ -1,6 +1,5 @@
 """How epochs follow one another, and when their cases may be shown. No finding quotes a salt or a payload."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Literal
@@ -9,6 +8,7 @@ import msgspec
 
 from ledger.core.commitments import SALT_BYTES, commit
 from ledger.core.findings import Finding, counted, failed, note, some
+from ledger.core.repeats import repeats
 from ledger.protocols.heldout.quality import EpochPolicy
 
 Status = Literal["active", "retired", "compromised"]
@@ -35,7 +35,7 @@ class Span(msgspec.Struct, frozen=True, kw_only=True):
 
 def check_epochs(spans: Sequence[Span], as_of: datetime | None) -> Iterator[Finding]:
     """`as_of` is the caller's date, by which the active epoch must not be overdue."""
-    if repeated := [name for name, count in Counter(span.id for span in spans).items() if count > 1]:
+    if repeated := repeats(span.id for span in spans):
         yield failed("epoch-repeated", "epochs", f"the id {some(repeated)} names two epochs")
     if len(active := [span.id for span in spans if span.status == "active"]) != 1:
         yield failed(

@@ -1,13 +1,13 @@
 """A study's evidence has one sound row for each planned attempt, and each row agrees with its bundle."""
 
 import io
-from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
 from ledger.core.errors import VerificationError
 from ledger.core.facts import Facts
 from ledger.core.findings import Finding, counted, failed, some
+from ledger.core.repeats import repeats
 from ledger.formats.differences import differences
 from ledger.formats.genesis_code.baselines.records import Attempt, Evidence, Mode, System
 from ledger.formats.genesis_code.baselines.terms import Terms, terms_of
@@ -38,9 +38,7 @@ def check(record: Record, inquiry: Inquiry) -> Facts:
     inquiry.report(failed("genesis-evidence-invalid", where, fault) for fault in faults)
     inquiry.stop_if_broken()
     for field in ("bundle_sha256", "run_identity_sha256"):
-        if repeated := [
-            d for d, count in Counter(getattr(row, field) for row in rows).items() if d and count > 1
-        ]:
+        if repeated := repeats(filter(None, (getattr(row, field) for row in rows))):
             inquiry.report(
                 [failed("extra-run-repeated", where, f"several attempts cite {some(repeated, 2)}")]
             )
