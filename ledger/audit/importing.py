@@ -12,6 +12,7 @@ from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.formats import harnesses
 from ledger.formats.contract import Examination, Subject
 from ledger.formats.imports.writing import record_import
+from ledger.formats.source import unread_links
 from ledger.formats.survey import Survey
 from ledger.manifests.seal import Keys, Signed, as_signers
 from ledger.manifests.signing import refuse_own_key
@@ -54,6 +55,7 @@ def _record(subject: Subject, found: Examination, folder: Path) -> None:
             raise InputError(f"{subject.path} is in the format {found.format}, which is not one to import")
         survey = Survey(findings=found.findings)
         recognised.harness.survey(recognised.source, survey)
+        found.findings += unread_links(recognised.source)
         if failures(survey.findings):
             return
         if not survey.tasks:

@@ -14,7 +14,7 @@ from ledger.core.digests import hex_of, identity
 from ledger.core.errors import InputError
 from ledger.core.facts import Facts
 from ledger.formats.contract import Examination, Subject
-from ledger.formats.source import Source
+from ledger.formats.source import Source, unread_links
 from ledger.formats.survey import Harness, Survey
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.hashing import file_digest, map_files
@@ -91,6 +91,7 @@ def examine(subject: Subject, examination: Examination) -> None:
         assert found is not None
         survey = Survey(findings=examination.findings)
         found.harness.survey(found.source, survey)
+        examination.findings += unread_links(found.source)
         examination.digest = digest = identity_of(found.source, survey)
     examination.score = survey.score
     examination.tasks = lambda: _tasks(survey)
@@ -107,6 +108,9 @@ def identity_of(source: Source, survey: Survey) -> str:
     """The SHA-256 of a lone file; or of the names and digests of several, the named file's name empty."""
     if survey.digest:
         return survey.digest
+    for name in source.used.keys() - {source.entry}:
+        if name != name.encode(errors="replace").decode():
+            raise InputError(f"the name of the file {name!a} is not UTF-8", "rename it")
     items = ((member, None) for member in source.used.values())
     hashed = map_files(source, lambda member, _: file_digest(source, member, "sha256"), list(items))
     digests = {"" if member.name == source.entry else member.name: digest for member, _, digest in hashed}

@@ -38,7 +38,7 @@ def recognise(subject: Subject) -> str | None:
     head = as_utf8(subject.head, "replace")
     if b'"payload' not in head:
         return None
-    from ledger.formats.atif.outline import outline
+    from ledger.formats.outline import outline
 
     keys = outline(head)
     if "payload" in keys and keys.keys() < _MEMBERS and not keys.get("payloadType"):

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from ledger.core.digests import Chunk
 from ledger.core.errors import rejected
+from ledger.core.findings import Finding, not_checked, some
 from ledger.formats.documents import Documents
 from ledger.manifests.names import is_litter, name_problem
 from ledger.manifests.tree import Member, Tree
@@ -36,6 +37,7 @@ class Source(Tree):
         self.used: dict[str, Member] = {}
         self._tree = tree
         self._documents = documents
+        self._links: list[str] = []
 
     @cached_property
     def head(self) -> bytes:
@@ -56,6 +58,7 @@ class Source(Tree):
         """The files of a folder, in order of name. Beside a single file, nothing is listed."""
         if self.entry is not None:
             return [self.require(self.entry)]
+        self._links = sorted(m.name for m in self._tree.members() if m.kind != "file")
         files = (m for m in self._tree.members() if m.kind == "file" and not is_litter(m.name))
         return sorted(files, key=lambda member: member.name)
 
@@ -86,3 +89,11 @@ class Source(Tree):
     def chunks(self, member: Member) -> Iterator[Chunk]:
         self.keep(member)
         return self._tree.chunks(member)
+
+
+def unread_links(source: Source) -> list[Finding]:
+    """Where a whole folder is the evidence, its own program would have read through them."""
+    if not source._links:
+        return []
+    cause = f"links or devices are no part of the evidence, or of its identity: {some(source._links)}"
+    return [not_checked("file-unread", source._links[0], cause, "if they are yours, pass --follow-links")]

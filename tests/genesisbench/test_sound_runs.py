@@ -8,10 +8,7 @@ import sys
 import pytest
 
 import ledger
-from ledger.core.errors import InputError, VerificationError
-from ledger.core.limits import DEFAULT_LIMITS
-from ledger.formats import genesisbench
-from ledger.formats.documents import Documents
+from ledger.core.errors import InputError
 from tests.genesisbench import kit, producer, published
 from tests.genesisbench.producer import GONE, Producer, bundle, write
 from tests.genesisbench.published import IDENTITY, sha
@@ -156,20 +153,6 @@ def test_a_link_in_a_folder_is_followed_only_when_asked(tmp_path):
 def test_a_later_version_gets_no_verdict(verify):
     with pytest.raises(InputError, match=r"v0\.2"):
         verify(bundle(run={"kind": "genesis/genesisbench-execution-run-v0.2"}))
-
-
-def test_check_bundle_gives_typed_records_or_raises(authorities):
-    checked = genesisbench.check_bundle(bundle(), Documents([authorities], DEFAULT_LIMITS))
-    assert (checked.digest, checked.run.case.id) == (f"sha256:{sha(bundle())}", published.CASE_ID)
-    assert checked.score.task_class == checked.authorities.case.task_class == "greeting"
-    assert {finding.status for finding in checked.findings} == {"note"}
-    for data, code in (
-        (b"", "archive-damaged"),
-        (bundle(run={"outcome": "failed"}), "genesis-outcome-mismatch"),
-    ):
-        with pytest.raises(VerificationError) as caught:
-            genesisbench.check_bundle(data)
-        assert [finding.code for finding in caught.value.findings] == [code]
 
 
 def test_recognising_imports_no_checks():

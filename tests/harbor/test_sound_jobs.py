@@ -132,7 +132,7 @@ def test_an_early_job_has_no_lock_and_other_names_for_its_counts(tmp_path):
     evals = files["result.json"]["stats"]["evals"]
     files["result.json"]["stats"] = {"n_trials": 1, "n_errors": 0, "evals": evals}
     files["a__1/verifier/reward.json"] = {"detail": 3}
-    sound(files, {"harbor-job-unfinished", "harbor-file-absent"})
+    sound(files, {"harbor-job-unfinished", "harbor-file-absent", "harbor-rule-assumed"})
     facts = ledger.verify(write(tmp_path, files)).facts
     assert (facts["planned"], facts["missing"], facts["tasks"]) == (2, 1, 1)
 

@@ -12,9 +12,9 @@ import ledger
 from ledger.core.limits import DEFAULT_LIMITS
 from ledger.formats import harnesses
 from ledger.formats.contract import Subject
-from ledger.formats.geode.pointer import follow
 from ledger.formats.imports.mapping import log_of, plan_of
 from ledger.formats.imports.writing import write_run
+from ledger.formats.pointer import follow
 from ledger.formats.source import Source
 from ledger.formats.survey import Survey
 from ledger.manifests.zip_tree import ZipTree

@@ -11,7 +11,8 @@ from ledger.core.errors import InputError, VerificationError, rejected
 from ledger.core.findings import Finding, failed, not_checked, note, some
 from ledger.formats.atif import declared_version
 from ledger.formats.atif.records import Metrics, Trajectory, Turn
-from ledger.formats.atif.usage import Usage, close, ratio, shown
+from ledger.formats.atif.usage import Usage
+from ledger.formats.figures import close, ratio, shown
 from ledger.formats.foreign_json import parse, typed
 from ledger.formats.source import Source
 

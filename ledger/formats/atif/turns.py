@@ -6,7 +6,7 @@ from typing import Any
 
 from ledger.formats.atif.documents import usage_of
 from ledger.formats.atif.records import Agent, Turn
-from ledger.formats.atif.usage import finite
+from ledger.formats.figures import finite
 from ledger.formats.survey import Answered, Called, Generated, Happened, Said, Step
 
 

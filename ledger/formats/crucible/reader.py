@@ -18,7 +18,7 @@ from ledger.formats.crucible.files import Files, check_pack, withheld_findings
 from ledger.formats.crucible.records import Judgement, PowerReport, RuntimeReport
 from ledger.formats.crucible.sealed import check_sealed_test
 from ledger.formats.harnesses import identity_of
-from ledger.formats.source import Source
+from ledger.formats.source import Source, unread_links
 from ledger.formats.survey import Survey
 from ledger.protocols.analysis.statistics import MAX_DRAWS
 
@@ -43,6 +43,7 @@ def examine(subject: Subject, examination: Examination) -> None:
         hint = "give the folder that holds `state`, or that of one attempt"
         raise InputError(f"{subject.path} is only a part of a Crucible campaign", hint)
     files = Files(Source(subject.folder()), examination.findings)
+    examination.findings += unread_links(files.source)
     examination.digest = identity_of(files.source, Survey())
     if examination.format == CAMPAIGN:
         attempts, derived, answers = _campaign(files)

@@ -7,10 +7,11 @@ import msgspec
 
 from ledger.formats.atif.documents import usage_of
 from ledger.formats.atif.records import Agent, FinalMetrics, Trajectory, Turn
-from ledger.formats.atif.usage import Usage, finite
+from ledger.formats.atif.usage import Usage
 from ledger.formats.exports.atif_steps import Steps
 from ledger.formats.exports.run import SourceRun, attempt_id, document
 from ledger.formats.exports.transcript import item_of
+from ledger.formats.figures import finite
 from ledger.receipts.plan import System
 from ledger.receipts.recorded import RecordedAttempt
 

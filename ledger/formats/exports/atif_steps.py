@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from ledger.formats.atif.records import Metrics, Observation, Part, Result, ToolCall, Turn
-from ledger.formats.atif.usage import finite
 from ledger.formats.exports.transcript import ROLES, Item
+from ledger.formats.figures import finite
 from ledger.receipts import entries as e
 
 _Source = Literal["system", "user", "agent"]

@@ -6,9 +6,9 @@ import msgspec
 
 from ledger.core import records
 from ledger.core.digests import algorithm_of, hex_of, identity
-from ledger.formats.atif.usage import finite
 from ledger.formats.exports.run import SourceRun, attempt_id, rollout_id
 from ledger.formats.exports.transcript import timestamp
+from ledger.formats.figures import finite
 from ledger.formats.geode import view_records as rows
 from ledger.formats.geode.trajectory_records import ArtifactDigest
 from ledger.receipts.attempt_state import MICROSECONDS

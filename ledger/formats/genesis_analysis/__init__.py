@@ -7,10 +7,11 @@ import re
 
 from ledger.core.records import as_utf8
 from ledger.formats.contract import Examination, Subject
+from ledger.formats.outline import outline
 
 FORMAT = "genesisbench-analysis"
 
-_KIND = rb'"kind"\s*:\s*"genesis/genesisbench-analysis-report-v'
+_KIND = "genesis/genesisbench-analysis-report-v"
 # Where the keys are sorted, the comparisons may put the kind far from the start.
 _SORTED_START = rb'(?s)\s*\{\s*"analysisPlanIdentitySha256"\s*:\s*".{,200}"comparisons"\s*:'
 
@@ -19,7 +20,8 @@ def recognise(subject: Subject) -> str | None:
     head = as_utf8(subject.head, "replace")
     if not head.lstrip().startswith(b"{"):
         return None
-    return FORMAT if re.search(_KIND, head) or re.match(_SORTED_START, head) else None
+    is_of_kind = _KIND.encode() in head and (outline(head).get("kind") or "").startswith(_KIND)
+    return FORMAT if is_of_kind or re.match(_SORTED_START, head) else None
 
 
 def examine(subject: Subject, examination: Examination) -> None:

@@ -1,11 +1,12 @@
 """What must hold of the inputs before anything can be derived from them."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise, product
+from collections.abc import Iterator
+from itertools import product
 from operator import attrgetter
 
 from ledger.core.findings import Finding, failed, not_checked
 from ledger.formats.differences import differences
+from ledger.formats.fields import is_ascending
 from ledger.formats.genesis_analysis.inputs import Inputs
 from ledger.formats.genesis_analysis.records import Observations, Outcomes, Plan, Report, Suite
 
@@ -72,7 +73,7 @@ def _is_grid(suite: Suite) -> bool:
 
 def _observation_faults(observed: Observations, suite: Suite) -> Iterator[tuple[str, str]]:
     systems, rows = [system.id for system in observed.systems], observed.observations
-    if not (_is_set(systems) and _is_set(observed.epochs)):
+    if not (is_ascending(systems) and is_ascending(observed.epochs)):
         yield "observations", "its systems and its epochs must each be sorted, without repeats"
         return
     if len(rows) != (expected := len(systems) * len(observed.epochs) * len(suite.cases)):
@@ -88,9 +89,5 @@ def _observation_faults(observed: Observations, suite: Suite) -> Iterator[tuple[
             yield where, f"its lineage or condition is not that of the case {case.id!r}"
         if (row.outcome == "solved") != (row.quality_score_basis_points is not None):
             yield where, "a solved row has a quality, and no other row has one"
-        if not _is_set(row.reason_codes):
+        if not is_ascending(row.reason_codes):
             yield where, "its reason codes must be sorted, without repeats"
-
-
-def _is_set(items: Sequence[str]) -> bool:
-    return all(earlier < later for earlier, later in pairwise(items))

@@ -3,17 +3,11 @@
 Every verification imports this module, so the checks are imported only when they are needed.
 """
 
-import io
 import os
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-from ledger.core.limits import DEFAULT_LIMITS, MIB, Limits
+from ledger.core.limits import MIB
 from ledger.formats.contract import Examination, Subject
-from ledger.formats.documents import Documents
-
-if TYPE_CHECKING:
-    from ledger.formats.genesisbench.reader import CheckedBundle
 
 BUNDLE_FORMAT = "genesisbench-bundle"
 RUN_FORMAT = "genesisbench-run"
@@ -63,19 +57,6 @@ def recognise(subject: Subject) -> str | None:
 
 def examine(subject: Subject, examination: Examination) -> None:
     import_module(f"{__name__}.{_READERS[examination.format]}").examine(subject, examination)
-
-
-def check_bundle(
-    data: bytes, documents: Documents | None = None, limits: Limits = DEFAULT_LIMITS
-) -> "CheckedBundle":
-    """The typed contents of a bundle that broke no rule. Its `findings` say what was not checked.
-
-    Raises `VerificationError` for a bundle that breaks one, and `InputError` if there can be no verdict.
-    """
-    from ledger.formats.genesisbench import reader
-    from ledger.formats.genesisbench.offered import Offered
-
-    return reader.check_bundle(io.BytesIO(data), Offered(documents or Documents((), limits), limits))
 
 
 def _folder_format(subject: Subject) -> str | None:

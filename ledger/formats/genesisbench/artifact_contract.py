@@ -1,6 +1,5 @@
 """The one verification step that needs no toolchain: assertions about the candidate's data files."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from ledger.formats.genesisbench.authority_records import ArtifactAssertion
 from ledger.formats.genesisbench.inventory import Files
 from ledger.formats.genesisbench.run_records import CANDIDATE_FOLDER
 from ledger.formats.genesisbench.score_records import StepResult
+from ledger.formats.pointer import follow
 from ledger.formats.python_json import line, sha256
 
 STEP_ID = "artifact-contract"
@@ -47,9 +47,10 @@ def run_step(assertions: Sequence[ArtifactAssertion], candidate: Files, limits: 
 
 
 def _holds(assertion: ArtifactAssertion, candidate: Files, limits: Limits) -> bool:
-    value = _document(assertion, candidate, limits)
-    for token in assertion.pointer.split("/")[1:]:
-        value = _child(value, token.replace("~1", "/").replace("~0", "~"))
+    try:
+        value = follow(_document(assertion, candidate, limits), assertion.pointer)
+    except LookupError:
+        return False
     if assertion.operator == "equals":
         return bool(value == assertion.value)  # As in GenesisBench's scorer, false equals 0.
     return isinstance(value, str) and isinstance(assertion.value, str) and assertion.value in value
@@ -66,12 +67,3 @@ def _document(assertion: ArtifactAssertion, candidate: Files, limits: Limits) ->
         return foreign_json.parse(data, CANDIDATE_FOLDER + assertion.path, limits)
     except VerificationError:
         return _NOTHING
-
-
-def _child(value: Any, token: str) -> Any:
-    """One step of a JSON pointer (RFC 6901)."""
-    if isinstance(value, dict):
-        return value.get(token, _NOTHING)
-    if isinstance(value, list) and re.fullmatch("0|[1-9][0-9]{0,9}", token) and int(token) < len(value):
-        return value[int(token)]
-    return _NOTHING

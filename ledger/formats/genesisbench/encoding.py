@@ -1,6 +1,5 @@
 """GenesisBench's three JSON encodings, and the identities built on them. They are not RFC 8785."""
 
-import base64
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -35,15 +34,6 @@ def line_identity(record: Mapping[str, Any], field: str = IDENTITY_FIELD) -> str
 def bare_identity(record: Mapping[str, Any], field: str = IDENTITY_FIELD) -> str:
     """The identity of a cohort, or of a reproducibility record or a part of one."""
     return sha256(line({key: value for key, value in record.items() if key != field}))
-
-
-def from_base64(text: str) -> bytes | None:
-    """None unless `text` is the one padded spelling of some bytes."""
-    try:
-        data = base64.b64decode(text, validate=True)
-    except ValueError:
-        return None
-    return data if base64.b64encode(data).decode() == text else None
 
 
 def holds_float(value: object) -> bool:

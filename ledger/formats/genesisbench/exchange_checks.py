@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from ledger.core.findings import Finding, failed, some
 from ledger.core.limits import MIB
+from ledger.core.notes import from_base64
 from ledger.formats.differences import differences
 from ledger.formats.genesisbench.adapter_records import Request, Response
 from ledger.formats.genesisbench.contents import Contents
-from ledger.formats.genesisbench.encoding import from_base64
 from ledger.formats.genesisbench.inventory import Files, differing_paths
 from ledger.formats.genesisbench.run_records import CANDIDATE_FOLDER, request_file, response_file
 

@@ -36,7 +36,11 @@ def beside_view(
             findings.append(not_checked("geode-attempts-unread", _BESIDE_A_VIEW, message))
         return Rows(_BESIDE_A_VIEW, [])
     attempts = _read(source, _BESIDE_A_VIEW)
-    findings += [*_check_rows(attempts, citations), *_check_joins(attempts, view)]
+    findings += [
+        *_check_rows(attempts, citations),
+        *_check_joins(attempts, view),
+        *_unmatched(attempts, view),
+    ]
     return attempts
 
 
@@ -76,3 +80,20 @@ def _check_joins(attempts: Rows[AttemptRow], view: View) -> Iterator[Finding]:
         if row.validity != "valid" and (rollout := counting.get(row.attempt_id)):
             message = f"it is {row.validity}, and the valid rollout {rollout.rollout_id!r} selects it"
             yield failed("geode-validity", where, message)
+
+
+def _unmatched(attempts: Rows[AttemptRow], view: View) -> Iterator[Finding]:
+    """Each could move the score. None is a fault, since one attempt may be of a whole suite."""
+    rollouts, valid = view.rollouts.rows, [row.attempt_id for row in attempts.rows if row.validity == "valid"]
+    named = {name for row in rollouts for name in row.rollout_attempt_ids}
+    voided = {r.selected_attempt_id or r.rollout_attempt_ids[-1] for r in rollouts if r.validity != "valid"}
+    for cause, names in (
+        ("no rollout names the valid attempt", [name for name in valid if name not in named]),
+        ("a rollout that is not valid ends in the valid attempt", [name for name in valid if name in voided]),
+        (
+            "several rollouts select the attempt",
+            repeats(filter(None, (r.selected_attempt_id for r in rollouts))),
+        ),
+    ):
+        if names:
+            yield not_checked("geode-attempts-unmatched", attempts.name, f"{cause} {some(names)}")

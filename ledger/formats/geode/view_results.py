@@ -12,9 +12,9 @@ from ledger.core.errors import VerificationError
 from ledger.core.findings import Finding, counted, failed, not_checked, note, some
 from ledger.formats.foreign_json import parse
 from ledger.formats.geode.citations import Citations
-from ledger.formats.geode.pointer import follow
 from ledger.formats.geode.view_records import ExampleRow, RewardRow, RolloutRow, ValueRef
 from ledger.formats.geode.view_tables import View
+from ledger.formats.pointer import follow
 from ledger.formats.python_json import utf8_hash
 from ledger.formats.source import Source
 
@@ -111,7 +111,10 @@ def _input_digests(example: ExampleRow, result: dict[str, Any]) -> list[str]:
     if not example.suite.startswith("tau2") or not isinstance(tasks, list):
         return []
     named = [task for task in tasks if isinstance(task, dict) and task.get("id") == example.source_task_id]
-    return [utf8_hash(task) for task in tasks[:1] + named]
+    # GEODE hashes the first task of the file, whichever the example is. That confirms nothing of another.
+    digests = [utf8_hash(task) for task in named or tasks[:1]]
+    is_of_first = example.input_sha256 in map(utf8_hash, tasks[:1])
+    return [] if is_of_first and example.input_sha256 not in digests else digests
 
 
 def _is_number(value: Any) -> TypeGuard[int | float]:

@@ -1,6 +1,7 @@
 """Which reward row counts for each rollout of a learning view, and the score."""
 
 import math
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
@@ -45,7 +46,7 @@ def remarks(view: View) -> Iterator[Finding]:
     rollouts: dict[tuple[str, str], set[str]] = defaultdict(set)
     for row in view.rewards.rows:
         if row.value is not None:
-            rollouts[row.source.path, row.source.source_locator].add(row.rollout_id)
+            rollouts[posixpath.normpath(row.source.path), row.source.source_locator].add(row.rollout_id)
     if shared := ["#".join(place) for place, ids in rollouts.items() if len(ids) > 1]:
         yield note("geode-reward-shared", name, f"several rollouts take their reward from {some(shared)}")
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ledger.core.errors import InputError
-from ledger.formats.atif.outline import outline
+from ledger.formats.outline import outline
 
 if TYPE_CHECKING:
     from ledger.formats.source import Source

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
-from ledger.formats.atif.usage import ratio
+from ledger.formats.figures import ratio
 from ledger.formats.harbor.records import Rewards
 from ledger.receipts.scoring import mean, pass_at_k
 

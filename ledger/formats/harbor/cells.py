@@ -9,7 +9,7 @@ from math import gcd
 import msgspec
 
 from ledger.core.decimals import exact
-from ledger.formats.atif.usage import finite
+from ledger.formats.figures import finite
 from ledger.formats.foreign_json import pointer
 from ledger.formats.harbor.aggregation import Rule
 from ledger.formats.harbor.headline import Headline

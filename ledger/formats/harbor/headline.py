@@ -8,7 +8,7 @@ import msgspec
 
 from ledger.core.decimals import format_ratio
 from ledger.core.findings import Finding, counted, note, some
-from ledger.formats.atif.usage import shown
+from ledger.formats.figures import shown
 from ledger.formats.harbor import aggregation
 from ledger.formats.harbor.aggregation import RULE_WORDS, Outcome, Rule
 from ledger.formats.harbor.jobs import Job

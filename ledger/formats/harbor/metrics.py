@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ledger.core.findings import Finding, failed, not_checked, some
-from ledger.formats.atif.usage import close, ratio, shown
+from ledger.formats.figures import close, ratio, shown
 from ledger.formats.harbor import aggregation
 from ledger.formats.harbor.aggregation import REDUCERS, RULE_WORDS, Outcome, Rule, Values
 from ledger.formats.harbor.records import ADHOC, EvalStats, JobConfig
@@ -28,8 +28,8 @@ class Metrics:
 
         A dataset from a registry may bring metrics of its own, which come before the job's.
         """
-        brought = len(self._stated.metrics) - len(self._configured)
-        if self._published and index < brought:
+        brought = len(self._stated.metrics) - len(self._configured) if self._published else 0
+        if index < brought:
             return self._kind_by_shape(self._stated.metrics[index])
         kinds = self._configured or ["mean"]
         kind = kinds[(index - max(brought, 0)) % len(kinds)]

@@ -1,19 +1,17 @@
 """The parts of Harbor's files that the checks read. Versions differ, so other keys are ignored."""
 
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import msgspec
-from msgspec import Meta
 
-from ledger.core.canonical import MAX_INTEGER
 from ledger.core.errors import InputError
+from ledger.core.records import Count
 from ledger.formats.atif.usage import Usage
 from ledger.formats.foreign_json import parse, typed
 from ledger.formats.source import Source
 
 T = TypeVar("T")
 
-Count = Annotated[int, Meta(ge=0, le=MAX_INTEGER)]
 Figure: TypeAlias = int | float | None
 Rewards: TypeAlias = dict[str, Figure]
 """Harbor writes a value that is not finite as null."""
@@ -70,7 +68,6 @@ class TrialConfig(msgspec.Struct, frozen=True):
     verifier: VerifierConfig = VerifierConfig()
     job_id: str | None = None
     override_error_policy: dict[str, Any] | None = None
-    source_trial: dict[str, Any] | None = None
 
     @property
     def cell(self) -> Cell:

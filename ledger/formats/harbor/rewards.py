@@ -1,13 +1,13 @@
 """A trial's rewards, held to the verifier's files, to its steps and to its exceptions."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
 from ledger.core.errors import VerificationError
 from ledger.core.findings import Finding, failed, not_checked, note, some
-from ledger.formats.atif.usage import close, ratio, shown
+from ledger.core.repeats import repeats
+from ledger.formats.figures import close, ratio, shown
 from ledger.formats.foreign_json import as_utf8, parse
 from ledger.formats.harbor.aggregation import Values, reduce_named, values_of
 from ledger.formats.harbor.records import ExceptionInfo, Phase, StepResult, TrialConfig, TrialResult
@@ -38,12 +38,19 @@ def is_valid(result: TrialResult) -> bool:
     kept = [_stated_policy(error) for error in result.exceptions]
     if not result.rewards or False in kept:
         return False
-    if None in kept and result.reward_valid is not None:
+    overrides = _overrides(result)
+    unstated = [error.exception_type for error in result.exceptions if _stated_policy(error) is None]
+    is_open = any(name in overrides or name not in _KEEPS_REWARD for name in unstated)
+    if is_open and result.reward_valid is not None:
         return result.reward_valid
     return all(
         stated or _KEEPS_REWARD.get(error.exception_type, True)
         for error, stated in zip(result.exceptions, kept, strict=True)
     )
+
+
+def _overrides(result: TrialResult) -> Mapping[str, Any]:
+    return (result.config or TrialConfig()).override_error_policy or {}
 
 
 def _stated_policy(error: ExceptionInfo) -> bool | None:
@@ -69,6 +76,9 @@ def _check_files(
     elif (stated := values_of(phase.rewards)) not in written:
         message = f"the result states {_described(stated)}, and the file holds {_described(written[0])}"
         yield failed("harbor-reward-mismatch", names[0], message)
+    elif stated != written[0]:
+        message = f"the file holds {_described(written[0])}; only before 0.8.0 could reward.txt overrule it"
+        yield not_checked("harbor-rule-assumed", names[0], message)
 
 
 def _read_rewards(source: Source, name: str) -> Values | None:
@@ -94,7 +104,7 @@ def _described(values: Mapping[str, Fraction | None] | None) -> str:
 
 def _check_steps(folder: str, result: TrialResult, steps: list[StepResult]) -> Iterator[Finding]:
     where = f"{folder}result.json#/step_results"
-    if repeated := [name for name, n in Counter(step.step_name for step in steps).items() if n > 1]:
+    if repeated := repeats(step.step_name for step in steps):
         yield failed("harbor-steps-mismatch", where, f"the step {some(repeated)} is listed more than once")
     if result.rewards is None and result.exception_info:
         return  # The trial broke off before its steps were combined.
@@ -116,7 +126,7 @@ def _check_validity(folder: str, result: TrialResult) -> Iterator[Finding]:
     if result.reward_valid not in (None, is_valid(result)):
         message = f"reward_valid is {str(result.reward_valid).lower()}, against the rewards and exceptions"
         yield failed("harbor-validity-mismatch", f"{where}#/reward_valid", message)
-    overrides = (result.config or TrialConfig()).override_error_policy or {}
+    overrides = _overrides(result)
     for error in result.exceptions:
         name, kept = error.exception_type, _stated_policy(error)
         effect = "counts" if kept else "does not count"

@@ -7,7 +7,8 @@ from fractions import Fraction
 import msgspec
 
 from ledger.core.findings import Finding, counted, failed, failures, not_checked, some
-from ledger.formats.atif.usage import Usage, close, ratio, shown
+from ledger.formats.atif.usage import Usage
+from ledger.formats.figures import close, ratio, shown
 from ledger.formats.foreign_json import pointer
 from ledger.formats.harbor.aggregation import RULE_WORDS, Outcome, Rule, by_eval
 from ledger.formats.harbor.jobs import Job

@@ -123,11 +123,21 @@ def _retries(job: Job) -> Iterator[Finding]:
         )
 
 
+def _names_another_model(trial: Trial) -> bool:
+    """An agent reports its own model, so this may be honest. Either name may have a provider before it."""
+    model = trial.result.agent_info.model_info if trial.result else None
+    configured = trial.config.agent.model_name if trial.config else None
+    return bool(model and configured and model.name.rpartition("/")[2] != configured.rpartition("/")[2])
+
+
 def _limits(trials: Sequence[Trial], tally: Tally) -> Iterator[Finding]:
     where = "result.json"
     yield from tally.remarks(where)
     if bare := _without_trajectory(trials):
         yield note("harbor-trajectory-absent", where, f"there is no trajectory for {some(bare)}")
+    if renamed := [trial.folder or "this trial" for trial in trials if _names_another_model(trial)]:
+        message = f"the result names another model than the configuration does in {some(renamed)}"
+        yield not_checked("harbor-model-differs", where, message)
     message = "the tasks are not among Harbor's results, so their digests were not recomputed"
     yield not_checked("harbor-tasks-absent", where, message)
     message = "no digest covers Harbor's results: rewards, tokens and costs are the word of whoever held them"

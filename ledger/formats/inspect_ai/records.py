@@ -41,7 +41,6 @@ class Spec(Struct):
     task: str
     model: str
     task_id: str = ""
-    eval_id: str | None = None
     dataset: Dataset = field(default_factory=Dataset)
     config: Config = field(default_factory=Config)
     revision: Any = None

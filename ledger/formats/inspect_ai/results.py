@@ -109,7 +109,10 @@ class _Recomputation:
         derived = {} if column is None else _metrics(figures, column, self._convention)
         if column is not None and derived:
             self._findings += _compare(figures, column, derived, where)
-        if skipped := [name for name in figures.metrics if name not in derived]:
+        skipped = [name for name in figures.metrics if name not in derived]
+        if not derived and figures.scored_samples is not None:
+            skipped.append("the count of scored samples")
+        if skipped:
             self._findings.append(
                 not_checked("inspect-metric-unchecked", where, f"not recomputed: {some(skipped)}")
             )

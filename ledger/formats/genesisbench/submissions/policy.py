@@ -8,10 +8,10 @@ from msgspec import Meta
 from ledger.core.errors import InputError, rejected
 from ledger.core.findings import failed
 from ledger.core.keys import PublicKey
+from ledger.core.notes import from_base64
 from ledger.core.records import END
 from ledger.formats.fields import Hash, is_ascending
 from ledger.formats.genesisbench.archive import MAX_COMPRESSED_BYTES
-from ledger.formats.genesisbench.encoding import from_base64
 from ledger.formats.genesisbench.fields import Closed, Id, Version
 from ledger.formats.genesisbench.gathering import require_sound
 from ledger.formats.genesisbench.submissions.records import Submission, Text, TrackId

@@ -8,10 +8,10 @@ from cryptography.exceptions import InvalidSignature
 from ledger.core.dsse import pae
 from ledger.core.errors import rejected
 from ledger.core.keys import PublicKey
+from ledger.core.notes import from_base64
 from ledger.core.records import END
 from ledger.formats import python_json
 from ledger.formats.fields import Hash
-from ledger.formats.genesisbench import encoding
 from ledger.formats.genesisbench.fields import Closed, Version
 from ledger.formats.genesisbench.stored import identity_of, require_identity
 
@@ -61,7 +61,7 @@ def require_payload(signed: Signed, where: str) -> bytes:
     if envelope.payload_type != payload_type:
         raise rejected("genesis-payload-mismatch", where, f"the payload's type is not {payload_type}")
     payload = python_json.line(msgspec.to_builtins(statement))
-    if encoding.from_base64(envelope.payload) != payload:
+    if from_base64(envelope.payload) != payload:
         raise rejected("genesis-payload-mismatch", where, "the signed payload is not the statement beside it")
     return pae(payload_type, payload)
 
@@ -72,7 +72,7 @@ def require_signature(signed: Signed, key: PublicKey, where: str) -> None:
         cause = f"it names the key {signed.key_id}, and must be signed by {key_id_of(key)}"
         raise rejected("genesis-signer-wrong", where, cause)
     try:
-        key.verify(encoding.from_base64(signed.envelope.signatures[0].sig) or b"", message)
+        key.verify(from_base64(signed.envelope.signatures[0].sig) or b"", message)
     except InvalidSignature:
         cause = f"the signature of {signed.key_id} does not match the statement"
         raise rejected("genesis-signature-invalid", where, cause) from None
