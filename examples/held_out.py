@@ -9,7 +9,7 @@ from pathlib import Path
 
 import ledger
 
-OWNER, OPERATOR = ("--private", "vault", "--key", "owner.key"), ("--key", "operator.key")
+OWNER, OPERATOR = ("--vault", "vault", "--key", "owner.key"), ("--key", "operator.key")
 
 
 def command(*arguments):

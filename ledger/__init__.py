@@ -41,7 +41,8 @@ if TYPE_CHECKING:
     from ledger.protocols.admission.policy import Policy, Suite
     from ledger.protocols.admission.policy_file import load_policy
     from ledger.protocols.admission.results import Attestation, Claim, Result
-    from ledger.protocols.contracts.records import Contract
+    from ledger.protocols.contracts.assertions import Assertion
+    from ledger.protocols.contracts.records import AcceptanceTest, Contract, Input
     from ledger.protocols.contracts.work import Work
     from ledger.protocols.eligibility.tracks import Track
     from ledger.protocols.execution import Executed, execute
@@ -70,13 +71,17 @@ if TYPE_CHECKING:
     from ledger.receipts.run import Run
     from ledger.receipts.scoring import Component, Scoring
     from ledger.receipts.sealing import seal
+    from ledger.registry.copying import Copied
     from ledger.registry.operating import Registry
+    from ledger.registry.site.publishing import Published
     from ledger.render.page.writing import write_report
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AcceptanceTest",
     "Arm",
+    "Assertion",
     "Attempt",
     "Attestation",
     "Baseline",
@@ -88,6 +93,7 @@ __all__ = [
     "Comparison",
     "Component",
     "Contract",
+    "Copied",
     "CostAdvice",
     "Custody",
     "Decision",
@@ -103,6 +109,7 @@ __all__ = [
     "Gated",
     "Grading",
     "HiddenSuite",
+    "Input",
     "InputError",
     "LedgerError",
     "LimitError",
@@ -115,6 +122,7 @@ __all__ = [
     "Probed",
     "Promotion",
     "PublicKey",
+    "Published",
     "RealityGate",
     "RecordedAttempt",
     "Refusal",
@@ -200,7 +208,8 @@ _HOMES = {
     "protocols.admission.policy": ("Policy", "Suite"),
     "protocols.admission.policy_file": ("load_policy",),
     "protocols.admission.results": ("Attestation", "Claim", "Result"),
-    "protocols.contracts.records": ("Contract",),
+    "protocols.contracts.assertions": ("Assertion",),
+    "protocols.contracts.records": ("AcceptanceTest", "Contract", "Input"),
     "protocols.contracts.work": ("Work",),
     "protocols.eligibility.tracks": ("Track",),
     "protocols.execution": ("Executed", "execute"),
@@ -229,7 +238,9 @@ _HOMES = {
     "receipts.run": ("Run",),
     "receipts.scoring": ("Component", "Scoring"),
     "receipts.sealing": ("seal",),
+    "registry.copying": ("Copied",),
     "registry.operating": ("Registry",),
+    "registry.site.publishing": ("Published",),
     "render.page.writing": ("write_report",),
 }
 

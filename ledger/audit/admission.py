@@ -188,7 +188,9 @@ def _opened(bundle: Path, submission: Submission, policy: Policy) -> Evidence:
 def _unchecked(evidence: Evidence, suite: Suite | None) -> list[Finding]:
     """No result rests on a bundle's timestamps, and a suite's own epoch has settled what the tasks are."""
     settled = {"timestamp-unchecked", *(["epoch-unchecked"] if suite and suite.held_out else [])}
-    return [f for f in evidence.report.findings if f.status == "not-checked" and f.code not in settled]
+    found = [f for f in evidence.report.findings if f.status == "not-checked" and f.code not in settled]
+    # A result follows from the bundle alone, so a registry reads no list that is offered.
+    return [msgspec.structs.replace(f, hint=None) if f.code == "hidden-unchecked" else f for f in found]
 
 
 def _unmet(

@@ -62,6 +62,7 @@ def rewrite_bundle(tree: Tree, members: Mapping[str, bytes], source: Path, outpu
     """Write the bundle with these members added or replaced: to `output`, or over itself in one step."""
     parts = [Part(m.name, m.size, tree.chunks(m)) for m in tree.members() if m.name not in members]
     parts += [Part.of(name, data) for name, data in members.items()]
-    with new_file(source.resolve() if output is None else output, replace=output is None) as stream:
+    target, mode = source.resolve() if output is None else output, source.stat().st_mode & 0o666
+    with new_file(target, mode=mode, replace=output is None) as stream:
         stream.writelines(bundle_bytes(parts))
         tree.close()  # Windows replaces no file that is open.

@@ -85,9 +85,8 @@ def _transcripts(old: Evidence, new: Evidence) -> Iterator[Change]:
         if place not in later:
             continue
         sides = attempt.events(), later[place].events()
-        told = (
-            (_told(event) for event in side if event.kind not in ("artifact", "verdict")) for side in sides
-        )
+        apart = ("artifact",) if attempt.reward == later[place].reward else ("artifact", "verdict")
+        told = ((_told(event) for event in side if event.kind not in apart) for side in sides)
         for number, (before, after) in enumerate(zip_longest(*told), 1):
             if before != after:
                 yield Change("changed", f"{place}, from event {number}", before, after)

@@ -102,6 +102,10 @@ def _write(folder: Path, files: Iterable[tuple[str, Iterable[Chunk]]]) -> None:
         if name_problem(name) or (os.sep != "/" and (os.sep in name or ":" in name)):
             raise InputError(f"the name {name!r} cannot be written on this system")
         target = folder / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("xb") as stream:
-            stream.writelines(chunks)
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with target.open("xb") as stream:
+                stream.writelines(chunks)
+        except (FileExistsError, NotADirectoryError):
+            cause = f"{name!r} cannot be written: an earlier file or folder is in its way"
+            raise InputError(cause, "`ledger.open` reads each of them") from None

@@ -21,7 +21,6 @@ from ledger.core.index import SqliteIndex
 from ledger.core.keys import PublicKey
 from ledger.core.limits import DEFAULT_LIMITS, Limits
 from ledger.core.locks import folder_lock
-from ledger.core.urls import require_offline
 from ledger.formats.contract import Examination, Subject
 from ledger.log.checkpoints import parse_checkpoint
 from ledger.log.tiles import TiledLog
@@ -54,7 +53,6 @@ def monitor(
 
     `state` is made on first use, and moves on only if the verdict is `verified`. It must be yours alone.
     """
-    require_offline(registry)
     expectations = expectations_from(trust, witnesses=witnesses, quorum=quorum)
     if not expectations.keys:
         raise UsageError("a monitor needs the key of an operator")
@@ -122,7 +120,8 @@ def _catch_up(index: SqliteIndex, subject: Subject, found: Examination) -> None:
     index[layout.CHECKPOINT] = signed.data
     _keep(index, "operators", [key.id for key in walk.operators])
     _keep(index, "rescorers", sorted(walk.rescorers))
-    _keep(index, "unchecked", sorted(unchecked.union(earlier)))
+    # Cosignatures are of one checkpoint, and are looked at afresh each time.
+    _keep(index, "unchecked", sorted(unchecked.union(earlier) - {"tlog-cosignatures-unchecked"}))
 
 
 def _remarks(start: int, unchecked: list[str]) -> Iterator[Finding]:

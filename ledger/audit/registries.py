@@ -182,10 +182,7 @@ def _remarks(subject: Subject, walk: Walk) -> Iterator[Finding]:
         )
         yield note("refusal-stated", "history", cause)
     for epoch, entry in walk.compromises.items():
-        count = sum(admission.result.cohort.epoch == epoch for admission in walk.admissions.values())
-        cause = (
-            f"{counted(count, 'result')} listed as declared-contaminated, and not rescored: {entry.reason}"
-        )
+        cause = f"its results are listed as declared-contaminated, and not rescored: {entry.reason}"
         yield note("epoch-compromised", epoch, cause)
     if walk.admissions:
         yield note("claims-stated", "results", _STATED)

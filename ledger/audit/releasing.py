@@ -7,7 +7,7 @@ from pathlib import Path
 from ledger.audit import evidence as opening
 from ledger.audit.report import Report
 from ledger.bundle.writing import Part, write_bundle
-from ledger.core import dsse, records
+from ledger.core import canonical, dsse, records
 from ledger.core.arguments import several
 from ledger.core.clock import utc_text
 from ledger.core.digests import identity, require_identity
@@ -77,6 +77,7 @@ def release(
     earlier = None if supersedes is None else require_identity(supersedes)
     if not isinstance(reason, str) or not 0 < len(reason) <= 8192:
         raise UsageError("a reason is text of 1 to 8,192 characters")
+    canonical.check(reason, "the reason")
     selection = Selection(
         bodies=withhold_bodies,
         kinds=withhold_kinds,

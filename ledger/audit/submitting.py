@@ -1,7 +1,6 @@
 """The submitter's side: signing requests into an outbox, a folder whose files are named by their digests."""
 
 import os
-import re
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +14,7 @@ from ledger.core.durable import StrPath, make_folder, new_file, write_file
 from ledger.core.errors import InputError, UsageError
 from ledger.core.keys import SignerLike, as_signer
 from ledger.core.limits import DEFAULT_LIMITS, Limits
+from ledger.core.urls import require_no_url
 from ledger.log.checkpoints import parse_checkpoint
 from ledger.log.tiles import TiledLog
 from ledger.manifests.folder import FolderTree
@@ -106,8 +106,7 @@ def registry_identity(registry: StrPath | Addressee) -> str:
     """The identity of a registry's first entry."""
     if not isinstance(registry, str | os.PathLike):
         return registry.identity
-    if re.match(r"\s*[\w+.:-]{2,}:/", os.fspath(registry)) and not os.path.isdir(registry):
-        raise UsageError("`to` cannot be a URL", "pass ledger.Registry(URL), or the registry's identity")
+    require_no_url(registry, "`to`", "pass ledger.Registry(URL), or the registry's identity")
     if isinstance(registry, str) and not os.path.isdir(registry) and (digest := parse_identity(registry)):
         return digest
     read = FolderTree(registry).read_if_present

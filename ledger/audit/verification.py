@@ -22,7 +22,6 @@ from ledger.core.errors import InputError, UsageError, VerificationError, descri
 from ledger.core.findings import Finding, failed, failures, note
 from ledger.core.keys import PublicKey
 from ledger.core.limits import DEFAULT_LIMITS, Limits
-from ledger.core.urls import require_offline
 from ledger.formats import readers
 from ledger.formats.contract import Examination, Reader, Subject
 from ledger.formats.documents import Documents
@@ -77,7 +76,6 @@ def verify(
 
     Bad evidence gives a failed `Report`. `InputError` means that no verdict could be reached.
     """
-    require_offline(path)
     expectations = expectations_from(trust, min_signers, expect, score, plan, tasks, witnesses, quorum)
     subject = Subject(
         Path(path),

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import cast
 
+from ledger.checks.failing import failed_for_nothing
 from ledger.core.findings import Finding, failed
 from ledger.protocols.contracts import records as r
 from ledger.protocols.contracts.account import Account
@@ -44,7 +45,7 @@ class WorkCheck:
             else:
                 yield from account.take(_step(event), event.where)
         self._stops[cell] = account.stops
-        claims_nothing = account.finished is None and attempt.cause and not attempt.reward
+        claims_nothing = account.finished is None and failed_for_nothing(self._plan, attempt)
         if attempt.status == "valid" and not claims_nothing:
             artifacts = {event.entry.name: event for event in events if isinstance(event.entry, Artifact)}
             yield from self._check_receipt(account, artifacts, where)

@@ -7,6 +7,7 @@ from ledger.checks.files import Coverage
 from ledger.core.durable import TEMPORARY_PREFIX
 from ledger.core.findings import Finding, failed, note
 from ledger.manifests import layout
+from ledger.manifests.inventory import litter_notes
 from ledger.manifests.names import is_litter
 
 
@@ -14,9 +15,11 @@ def check_rest(coverage: Coverage, closed: Sequence[str], findings: list[Finding
     """Gives the folder's timestamps. The sections in `closed` hold nothing that has not been claimed."""
     tokens = read_tokens(coverage, findings)
     for member in coverage.unclaimed():
-        if is_litter(member.name) or TEMPORARY_PREFIX in member.name or member.name == ".gitattributes":
+        if member.name == ".gitattributes":
             continue
-        if member.name.startswith((*closed, layout.ATTACHMENTS)):
+        if is_litter(member.name) or f"/{TEMPORARY_PREFIX}" in f"/{member.name}":
+            findings += litter_notes([member.name])
+        elif member.name.startswith((*closed, layout.ATTACHMENTS)):
             findings.append(failed("file-extra", member.name, "this file is here, and no record names it"))
         else:
             findings.append(

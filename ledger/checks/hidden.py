@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from ledger.checks.failing import failed_for_nothing
 from ledger.core.findings import Finding, failed, not_checked
 from ledger.protocols.hidden.suite import EVENT, HiddenSuite, Workspace
 from ledger.receipts.entries import Artifact, ModelCall, ToolCall, Verdict
-from ledger.receipts.plan import Cell
+from ledger.receipts.plan import Cell, Plan
 from ledger.receipts.recorded import RecordedAttempt
 from ledger.receipts.stated import is_named, record_in, withheld
 
 
-def check_hidden(attempt: RecordedAttempt, suite: HiddenSuite | None) -> Iterator[Finding]:
+def check_hidden(plan: Plan, attempt: RecordedAttempt, suite: HiddenSuite | None) -> Iterator[Finding]:
     """Of an attempt that has a reward. Without the suite's list, its workspace cannot be held against it."""
     events, where = attempt.events(), f"{Cell(attempt.task, attempt.trial)}, attempt {attempt.number}"
     screenings = [event for event in events if is_named(event, EVENT)]
@@ -29,7 +30,7 @@ def check_hidden(attempt: RecordedAttempt, suite: HiddenSuite | None) -> Iterato
     if verdict is None or len(attempt._graded.verdicts) > 1:
         cause = "its reward is a later grade, which binds the attempt and names no artifact"
         yield not_checked("artifact-unnamed", where, cause)
-    elif verdict.artifact is None and (attempt.reward or not attempt.cause):
+    elif verdict.artifact is None and not failed_for_nothing(plan, attempt):
         yield failed("artifact-unbound", where, "its verdict does not name the artifact that earned it")
     elif verdict.artifact is not None:
         kept = next(

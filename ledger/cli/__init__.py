@@ -86,7 +86,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _without_passwords(text: str) -> str:
-    """A database's URL that was given in the wrong place is quoted like any other argument."""
+    """A URL that was given in the wrong place is quoted like any other argument."""
+    text = re.sub(r"(?i)\b(https?:/+)[^\s/]*@", r"\1", text)
     return re.sub(r"(?i)(postgres(?:ql)?:/+)(?:\S*@([^\s?]*)|([^\s?]*)(?=\?))\S*", r"\1\2\3", text)
 
 

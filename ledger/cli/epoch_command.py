@@ -35,14 +35,9 @@ def configure(parser: ArgumentParser) -> None:
         "--forensics", action="store_true", help="of a compromised epoch, without the delay"
     )
 
+    for own in (commit, disclose):
+        own.add_argument("--vault", required=True, metavar="DIR", help="of the private packs")
     for own in (commit, compromise, disclose):
-        own.add_argument(
-            "--private",
-            required=own is not compromise,
-            default=".",
-            metavar="DIR",
-            help="of the private packs",
-        )
         options.add_key(own)
 
     plan = action("plan", _plan, "write the plan of a run on the active epoch")
@@ -54,7 +49,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _commit(arguments: Namespace) -> int:
-    signed = ledger.Custody(arguments.public, arguments.private).commit(
+    signed = ledger.Custody(arguments.public, arguments.vault).commit(
         arguments.cases,
         key=options.signers(arguments),
         policy=arguments.policy and load_record(arguments.policy, ledger.EpochPolicy, "an epoch's policy"),
@@ -64,14 +59,14 @@ def _commit(arguments: Namespace) -> int:
 
 
 def _compromise(arguments: Namespace) -> int:
-    custody, keys = ledger.Custody(arguments.public, arguments.private), options.signers(arguments)
+    custody, keys = ledger.Custody(arguments.public, "."), options.signers(arguments)  # No vault is read.
     return options.print_signed(
         "wrote", custody.compromise(arguments.epoch, key=keys, reason=arguments.reason), arguments
     )
 
 
 def _disclose(arguments: Namespace) -> int:
-    signed = ledger.Custody(arguments.public, arguments.private).disclose(
+    signed = ledger.Custody(arguments.public, arguments.vault).disclose(
         arguments.epoch, key=options.signers(arguments), cases=arguments.case, forensics=arguments.forensics
     )
     return options.print_signed("wrote", signed, arguments)

@@ -74,7 +74,7 @@ def _terms(arguments: Namespace) -> "ledger.Gate | ledger.Study":
             )
         return (
             ledger.Gate.load(arguments.terms)
-            if arguments.terms
+            if arguments.terms is not None
             else ledger.StudyFolder(arguments.study).study
         )
     if not arguments.commands:

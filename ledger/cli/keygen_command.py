@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 import ledger
 from ledger.cli import PASSED, options
+from ledger.core.keys import PASSPHRASE_VARIABLE
 from ledger.render.terminal import plain
 
 
@@ -10,7 +11,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--passphrase",
         action="store_true",
-        help=f"encrypt the key, with a passphrase that is asked for or is in {options.PASSPHRASE_VARIABLE}",
+        help=f"encrypt the key, with a passphrase that is asked for or is in {PASSPHRASE_VARIABLE}",
     )
 
 

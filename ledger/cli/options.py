@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TextIO, TypedDict
 from ledger.audit.trust import trusted_keys, witness_keys
 from ledger.cli.rescorers import add_rescorers, rescorers
 from ledger.core.errors import InputError, UsageError
-from ledger.core.keys import PassphraseNeeded, PrivateKey, PublicKey
+from ledger.core.keys import PASSPHRASE_VARIABLE, PassphraseNeeded, PrivateKey, PublicKey
 from ledger.core.limits import Limits
 from ledger.manifests.seal import Signed
 
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from ledger.core.notes import VerifierKey
     from ledger.protocols.rescoring import Rescorer
     from ledger.receipts.plan import Plan
-
-PASSPHRASE_VARIABLE = "LEDGER_PASSPHRASE"
 
 
 class Verification(TypedDict):

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 import ledger
 from ledger.cli import FAILED, PASSED, options
-from ledger.cli.rescorers import load_rescorer
+from ledger.cli.rescorers import load_rescorer, load_rescorers
 from ledger.render.machines import json_line
 from ledger.render.text import finding_lines, signed_text
 
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> int:
         key=options.signers(arguments),
         name=name,
         scorer=scorer,
-        mutants=dict(map(load_rescorer, arguments.mutant)),
+        mutants=load_rescorers(arguments.mutant),
         threshold=arguments.threshold,
     )
     lines = [probed.summary, *finding_lines(probed.flaws), signed_text("wrote", probed.report)]

@@ -1,5 +1,6 @@
 """The actions of `ledger registry` that show or change its policy."""
 
+import re
 from argparse import Namespace
 from typing import get_args
 
@@ -57,7 +58,9 @@ def configure(action: AddAction) -> None:
 
 def _show(arguments: Namespace) -> int:
     policy = ledger.Registry(arguments.registry).policy
-    print(f"# {policy.digest}", *map(plain, policy_text(policy).split("\n")), sep="\n", end="")
+    text = "\n".join(map(plain, policy_text(policy).split("\n")))
+    in_toml = re.sub(r"\\(.)", lambda escape: "\\u00" if escape[1] == "x" else escape[0], text)
+    print(f"# {policy.digest}", in_toml, sep="\n", end="")
     return PASSED
 
 
@@ -86,7 +89,8 @@ def _follow(arguments: Namespace) -> int:
 def _change_keys(arguments: Namespace) -> int:
     keys = {role: getattr(arguments, role, ()) for role in ("add", "revoke")}
     registry = ledger.Registry(arguments.registry)
-    return _changed(registry.change_keys(arguments.submitter, key=options.signers(arguments), **keys))
+    signers, submitter, operator = options.signers(arguments), arguments.submitter, arguments.operator
+    return _changed(registry.change_keys(key=signers, submitter=submitter, operator=operator, **keys))
 
 
 def _changed(policy: ledger.Policy) -> int:

@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ledger.core.errors import InputError, UsageError
+from ledger.core.repeats import repeats
 
 if TYPE_CHECKING:
     from ledger.protocols.rescoring import Rescorer
@@ -24,7 +25,13 @@ def add_rescorers(parser: ArgumentParser) -> None:
 
 
 def rescorers(arguments: Namespace) -> "dict[str, Rescorer]":
-    return dict(map(load_rescorer, arguments.rescorer))
+    return load_rescorers(arguments.rescorer)
+
+
+def load_rescorers(given: list[str]) -> "dict[str, Rescorer]":
+    if twice := repeats(text.partition("=")[0] for text in given):
+        raise UsageError(f"two scorers have the name {twice[0]!r}")
+    return dict(map(load_rescorer, given))
 
 
 def load_rescorer(given: str) -> "tuple[str, Rescorer]":
@@ -38,7 +45,7 @@ def load_rescorer(given: str) -> "tuple[str, Rescorer]":
         raise UsageError(f"{given!r} names no rescorer", f"write {_FORMS}")
     try:
         found = runpy.run_path(place) if place.endswith(".py") else vars(import_module(place))
-    except Exception as error:  # Loading runs the caller's own code.
+    except (Exception, SystemExit) as error:  # Loading runs the caller's own code.
         raise InputError(
             f"the rescorer {name!r} cannot be loaded: {type(error).__name__}: {error}"
         ) from error

@@ -28,8 +28,17 @@ def named_secrets(arguments: Namespace) -> list[str]:
     values = [*arguments.secret, *(os.environ[name] for name in arguments.secret_env)]
     for path in arguments.secret_file:
         text = as_utf8(Path(path).read_bytes(), "replace").decode(errors="surrogateescape")
-        for line in filter(None, map(str.strip, text.splitlines())):
-            assignment = re.fullmatch(r"(?:export +)?[A-Za-z_]\w* *= *([\"']?)([^=].*?)?\1", line)
-            values += [line] if len(line) >= SHORTEST or not assignment else []
-            values += [assignment[2]] if assignment and len(assignment[2] or "") >= SHORTEST else []
+        if not (found := [value for line in text.splitlines() for value in _values_in(line.strip())]):
+            raise ledger.UsageError(f"{path} holds no value to scan for")
+        values += found
     return values
+
+
+def _values_in(line: str) -> list[str]:
+    """The line itself; and if it is an assignment, its value, with and without what may be a comment."""
+    if not (assignment := re.fullmatch(r"(?:export +)?[A-Za-z_][\w.-]* *= *([^=].*)?", line)):
+        return [line] if line else []
+    value = assignment[1] or ""
+    quoted = re.fullmatch(r"([\"'])(.*?)\1(?:\s*#.*)?", value)
+    readings = [quoted[2]] if quoted else [value, re.split(r"\s#", value)[0].rstrip()]
+    return [text for text in dict.fromkeys([line, *readings]) if len(text) >= SHORTEST]

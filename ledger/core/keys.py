@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from ledger.core.durable import StrPath, already_exists, write_file
 from ledger.core.errors import InputError, UsageError, describe_os_error
 
+PASSPHRASE_VARIABLE = "LEDGER_PASSPHRASE"
 _MAX_KEY_FILE = 1 << 18
 # What `keygen` writes (RFC 8410). Loading the general parser would be a fifth of a cold start.
 _USUAL_PEM = re.compile(

@@ -7,11 +7,11 @@ from ledger.core.durable import StrPath
 from ledger.core.errors import UsageError
 
 # One slash is what `Path` leaves of two. A scheme of one letter would be a drive.
-_URL = re.compile(r"\s*([a-z][a-z0-9+.:-]+://|postgres(ql)?:/)", re.IGNORECASE)
+_URL = re.compile(r"\s*[a-z][a-z0-9+.:-]+:/", re.IGNORECASE)
 
 
 def is_url(location: StrPath) -> bool:
-    return _URL.match(os.fspath(location)) is not None
+    return _URL.match(os.fspath(location)) is not None and not os.path.lexists(location)
 
 
 def require_no_url(path: StrPath, what: str, hint: str | None = None) -> None:
@@ -21,4 +21,4 @@ def require_no_url(path: StrPath, what: str, hint: str | None = None) -> None:
 
 def require_offline(evidence: StrPath) -> None:
     hint = "fetch it first; `ledger registry export` gives the folder of a registry in a database"
-    require_no_url(evidence, "what is to be verified", hint)
+    require_no_url(evidence, "evidence", hint)

@@ -14,6 +14,7 @@ from ledger.core.facts import Facts
 from ledger.core.findings import Finding
 from ledger.core.keys import PublicKey
 from ledger.core.limits import DEFAULT_LIMITS, Limits
+from ledger.core.urls import require_offline
 from ledger.formats.documents import Documents
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.tree import Progress
@@ -49,6 +50,7 @@ class Subject:
         time_roots: Iterable[StrPath] = (),
         executor: "Executor | None" = None,
     ) -> None:
+        require_offline(path)
         self.path = path
         self.documents = documents or Documents((), limits)
         self.limits = limits

@@ -9,6 +9,7 @@ import msgspec
 from ledger.core.durable import StrPath
 from ledger.core.errors import InputError
 from ledger.core.limits import Limits
+from ledger.core.urls import require_offline
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.hashing import file_digest
 from ledger.manifests.tree import Member
@@ -36,6 +37,7 @@ class Documents:
         self._limits = limits
         self._digests: dict[Path, str] = {}
         for path in self.paths:
+            require_offline(path)
             if not path.exists():
                 raise InputError(f"{path}, offered as a source of documents, does not exist")
 

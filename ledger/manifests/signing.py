@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from ledger.core import records
+from ledger.core import canonical, records
 from ledger.core.arguments import several
 from ledger.core.digests import Algorithm, identity
 from ledger.core.durable import StrPath, write_file
@@ -64,7 +64,7 @@ def folder_identity(
     progress: Progress | None = None,
 ) -> str:
     """The identity that `manifest` gives the folder, whoever signs. As `System.weights`, it pins a model."""
-    rules = several(ignore)
+    rules = _rules(ignore)
     tree = FolderTree(
         require_folder(folder), limits, follow_links=follow_links, ignore=rules, progress=progress
     )
@@ -86,9 +86,7 @@ def sign_files(
 ) -> SignedFiles:
     """Take a folder's inventory and seal it. `output` is left out of it, should it lie inside."""
     signers = as_signers(keys)
-    rules = [ignore] if isinstance(ignore, str) else list(ignore)
-    if len(rules) > MAX_RULES or any(len(rule) > 1024 for rule in rules):
-        raise UsageError(f"there may be {MAX_RULES} ignore rules at most, of up to 1024 characters each")
+    rules = _rules(ignore)
     tree = FolderTree(
         require_folder(folder), limits, follow_links=follow_links, ignore=rules, progress=progress
     )
@@ -97,6 +95,14 @@ def sign_files(
     inventory = with_modes(tree, inventory) if strict else inventory
     envelope = sign_seal(Seal(inventory=identity(records.encode(inventory))), signers)
     return SignedFiles(tree, FolderManifest(inventory, envelope), notes)
+
+
+def _rules(ignore: Iterable[str]) -> list[str]:
+    rules = several(ignore)
+    if len(rules) > MAX_RULES or any(len(rule) > 1024 for rule in rules):
+        raise UsageError(f"there may be {MAX_RULES} ignore rules at most, of up to 1024 characters each")
+    canonical.check(rules, "the ignore rules")
+    return rules
 
 
 def _name_inside(tree: FolderTree, path: Path) -> Collection[str]:

@@ -1,4 +1,4 @@
-"""Running one command as a part of an attempt, and sealing a run that lives only as long as its commands."""
+"""Running one command as a part of an attempt, in a run that lives only as long as its commands."""
 
 import contextlib
 import shutil

@@ -120,7 +120,7 @@ def _snapshot(attempt: Attempt, name: str, job: _Job) -> None:
 
 
 def _keep_outputs(attempt: Attempt, job: _Job) -> None:
-    kept = {}
+    kept: dict[str, Path] = {}
     for path in job.outputs:
         tree, files = files_at(job.cwd, path)
         for name, member in files.items():
@@ -128,7 +128,9 @@ def _keep_outputs(attempt: Attempt, job: _Job) -> None:
                 attempt.event("output-not-kept", f"{name}: it is the signing key")
                 continue
             parts = ("_" if part == ".." else part for part in name.split("/") if part)
-            kept["/".join(("outputs", *parts)).encode(errors="backslashreplace").decode()] = job.cwd / name
+            own = "/".join(("outputs", *parts)).encode(errors="backslashreplace").decode()
+            if kept.setdefault(own, job.cwd / name) != job.cwd / name:
+                attempt.event("output-not-kept", f"{name}: another output is kept as {own}")
     for name, file in kept.items():
         try:
             attempt.artifact(name, file)

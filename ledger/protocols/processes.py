@@ -13,6 +13,8 @@ from typing import IO
 
 import msgspec
 
+from ledger.core.keys import PASSPHRASE_VARIABLE
+
 _GRACE_SECONDS = 3.0
 _POLL_SECONDS = 0.05
 _CHUNK_BYTES = 1 << 16
@@ -99,8 +101,14 @@ def run_process(
 
     Raises `OSError` if the command cannot start, and `OutputLost` if its output could not be kept.
     """
+    environment = {name: value for name, value in os.environ.items() if name != PASSPHRASE_VARIABLE}
     process = subprocess.Popen(
-        command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
+        command,
+        cwd=cwd,
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
     )
     assert process.stdout is not None
     assert process.stderr is not None

@@ -63,6 +63,6 @@ def rescore(name: str, rescorer: Rescorer, attempts: Iterable[RecordedAttempt]) 
 def deserved_by(name: str, rescorer: Rescorer, attempt: RecordedAttempt, where: str) -> str:
     try:
         return format_ratio(Fraction(to_decimal(rescorer(attempt), "its reward")))
-    except Exception as error:  # It is somebody else's code, reading what a stranger sent.
+    except (Exception, SystemExit) as error:  # Somebody else's code, reading what a stranger sent.
         cause = f"the rescorer {name!r} did not finish: {type(error).__name__}: {error}"
         raise rejected("check-not-run", where, cause) from error

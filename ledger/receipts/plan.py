@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
@@ -14,9 +13,8 @@ from ledger.core.arguments import several
 from ledger.core.decimals import Number, NumberField, exact, hold_as_decimals, to_decimal
 from ledger.core.digests import identity
 from ledger.core.durable import StrPath, write_file
-from ledger.core.errors import InputError, UsageError, describe_os_error
+from ledger.core.errors import UsageError
 from ledger.core.findings import some
-from ledger.core.limits import DEFAULT_LIMITS
 from ledger.core.records import Count, Digest, Extensions, Label, Name, Positive, Record, Sha256, check_fields
 from ledger.core.repeats import repeats
 from ledger.receipts.scoring import Scoring
@@ -167,15 +165,10 @@ class Plan(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag="
 
     @classmethod
     def load(cls, path: StrPath) -> "Plan":
-        """Read a plan that `save` or a person wrote. Its layout does not matter to its digest."""
-        try:
-            DEFAULT_LIMITS.enforce("record_bytes", Path(path).stat().st_size, str(path))
-            data = records.as_utf8(Path(path).read_bytes())
-            return msgspec.json.decode(data, type=cls)
-        except OSError as error:
-            raise InputError(f"cannot read the plan {describe_os_error(error)}") from None
-        except records.DECODE_ERRORS as error:
-            raise InputError(f"{path} is not a plan: {error}") from None
+        """From JSON or TOML, as `save` or a person wrote it. Its layout does not matter to its digest."""
+        from ledger.core.settings import load_record
+
+        return load_record(path, cls, "a plan")
 
     @cached_property
     def _positions(self) -> dict[str, int]:

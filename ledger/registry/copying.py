@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 
 class Copied(msgspec.Struct, frozen=True):
+    """What `Registry.export` wrote."""
+
     location: str
     digest: str
     """The identity of the log as it stands, which `verify` pins with `expect`."""

@@ -16,6 +16,21 @@ from ledger.protocols.admission.policy import Policy, Suite
 from ledger.protocols.heldout.records import Epoch, Epochs
 from ledger.registry.appending import Head
 
+_STATES = get_args(EpochState)
+
+
+def keeping_exposure(before: Policy, policy: Policy) -> Policy:
+    """A policy that was saved earlier, or a second suite of the same epoch, takes no disclosure back."""
+
+    def rank(held_out: HeldOut | None) -> int:
+        return _STATES.index(held_out.state) if held_out else 0
+
+    def kept(suite: Suite) -> Suite:
+        known = [other.held_out for other in before.suites.values() if other.epoch == suite.epoch]
+        return replace(suite, held_out=max([suite.held_out, *known], key=rank)) if suite.epoch else suite
+
+    return replace(policy, suites={name: kept(suite) for name, suite in policy.suites.items()})
+
 
 def follow(head: Head, published: Published, signers: Sequence[Signer]) -> None:
     """Log each compromise, then put the state of each suite's epoch in force for what comes after."""
@@ -43,7 +58,7 @@ def follow(head: Head, published: Published, signers: Sequence[Signer]) -> None:
 def _updated(suite: Suite, epoch: Epoch, published: Published, policy: Policy, now: datetime) -> Suite:
     """An older manifest takes nothing back."""
     known = suite.held_out or HeldOut(epoch.snapshot)
-    state = max(_state(epoch, published.manifest, now), known.state, key=get_args(EpochState).index)
+    state = max(_state(epoch, published.manifest, now), known.state, key=_STATES.index)
     return replace(
         suite,
         held_out=HeldOut(

@@ -174,7 +174,10 @@ class Registry:
         self._writer.run(signers, work)
 
     def set_policy(self, policy: Policy, *, key: Keys) -> Policy:
-        """Put another policy in force, for what comes after. Earlier results keep their standing."""
+        """Put another policy in force, for what comes after. Earlier results keep their standing.
+
+        An epoch that the policy in force knows to have ended or leaked stays so.
+        """
         return self._change(key, lambda _: policy)
 
     def add_suite(self, name: str, suite: Suite, *, key: Keys) -> Policy:
@@ -187,13 +190,16 @@ class Registry:
 
     def change_keys(
         self,
-        submitter: str | None,
         *,
         key: Keys,
+        submitter: str | None = None,
+        operator: bool = False,
         add: PublicKeyLike | Iterable[PublicKeyLike] = (),
         revoke: PublicKeyLike | Iterable[PublicKeyLike] = (),
     ) -> Policy:
-        """Add, revoke or, with both, rotate keys: a submitter's, or the operators' if `submitter` is None."""
+        """Add, revoke or, with both, rotate keys: those of a `submitter`, or of an `operator`."""
+        if (submitter is not None) == operator:
+            raise UsageError("name either a submitter, or set operator=True")
         added, revoked = ([as_public_key(given).id for given in several(keys)] for keys in (add, revoke))
 
         def change(policy: Policy) -> Policy:
@@ -270,12 +276,14 @@ class Registry:
             return publish(copy, Path(output), rescorers or {}, scanner, *left_out)
 
     def _change(self, key: Keys, change: Callable[[Policy], Policy]) -> Policy:
+        from ledger.registry.epochs import keeping_exposure
+
         signers = as_signers(key)
 
         def work(head: Head) -> Policy:
             if head.landed is None:
                 require_operators(head.policy, signers)
-                if (policy := change(head.policy)) != head.policy:
+                if (policy := keeping_exposure(head.policy, change(head.policy))) != head.policy:
                     head.change_policy(policy, signers)
             return head.policy
 

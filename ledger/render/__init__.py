@@ -1,1 +1,1 @@
-"""Reports and listings as text, JSON and JUnit XML."""
+"""Reports and listings as text, JSON, JUnit XML and HTML."""

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -55,9 +56,17 @@ def parts_of(read: ReadAt, size: Callable[[], int], limits: Limits) -> Iterator[
         return _compressed_parts(read, inner)
     if is_tar(read):
         return _tar_parts(read, limits)
-    if _UNSUPPORTED.match(head):
+    if _UNSUPPORTED.match(head) or _is_zlib(head):
         raise InputError(f"{_WHERE} is compressed in a way that is not supported")
     return None
+
+
+def _is_zlib(head: bytes) -> bool:
+    """At levels 2 to 5 it starts with `x^`, as text may, so it must also inflate."""
+    try:
+        return head.startswith(b"x^") and not head.isascii() and bool(zlib.decompressobj().decompress(head))
+    except zlib.error:
+        return False
 
 
 def wide_text(read: ReadAt) -> Part | None:

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
@@ -208,8 +209,51 @@ def test_every_public_name_exists():
     assert all(getattr(ledger, name).__doc__ for name in ledger.__all__)
 
 
-@pytest.mark.parametrize("url", ["postgresql://me:SECRET@db/board", "postgres://db/board?password=SECRET"])
-@pytest.mark.parametrize("command", ["registry", "show"])
+@pytest.mark.parametrize(
+    "url",
+    ["postgresql://me:SECRET@db/board", "postgres://db/board?password=SECRET", "https://me:SECRET@db/a"],
+)
+@pytest.mark.parametrize("command", ["registry", "show", "verify"])
 def test_a_misplaced_url_is_not_repeated_with_its_password(cli, command, url):
     status, printed = cli(command, url)
-    assert (status, "db/board" in printed, "SECRET" in printed) == (2, True, False)
+    assert (status, "URL" in printed or "/db/" in printed, "SECRET" in printed) == (2, True, False)
+
+
+def test_no_function_repeats_a_url():
+    url = "postgresql://me:SECRET@db/board"
+    for call in (ledger.open, lambda given: ledger.verify(".", documents=given)):
+        with pytest.raises(ledger.UsageError, match=r"^evidence cannot be a URL(?!.*SECRET)"):
+            call(url)
+
+
+@pytest.mark.parametrize("line", ['PW="{}"  # prod', "PW={} # prod", "db.pw={}", "export PW='{}'", "{}"])
+def test_a_secret_file_gives_the_value_of_each_kind_of_line(cli, line):
+    write(".", {"secrets": line.format("correct horse").encode(), "none": b"\n"})
+    path = sealed(record(said="Say correct horse."))
+    release = (
+        "release",
+        path,
+        "-o",
+        "public.gcbundle",
+        "--key",
+        "me.key",
+        "--reviewer",
+        "me",
+        "--secret-file",
+    )
+    assert (cli(*release, "secrets")[0], cli(*release, "none")[0]) == (1, 2)
+
+
+def test_text_that_is_not_utf8_is_a_usage_error(cli):
+    odd, output = os.fsdecode(b"\xff"), ("-o", "out.gcbundle", "--key", "me.key")
+    path = sealed()
+    assert cli("pack", "run", "--ignore", odd, *output)[0] == 2
+    assert cli("release", path, "--reviewer", "me", "--reason", odd, *output)[0] == 2
+
+
+def test_a_rescorer_that_exits_has_not_judged(cli):
+    write(".", {"judge.py": b"def judge(attempt):\n    raise SystemExit(0)\n"})
+    given = ("verify", sealed(), "--rescorer", "own=judge.py:judge")
+    status, printed = cli(*given)
+    assert (status, "check-not-run" in printed) == (1, True)
+    assert cli(*given, "--rescorer", "own=judge.py:judge")[0] == 2

@@ -127,3 +127,9 @@ def test_an_interrupt_after_the_command_does_not_cost_the_receipt(monkeypatch):
     )
     assert ledger.execute(["true"], "out.gcbundle", key="me.key").status == 0
     assert receipt()[0]["score"] == "1"
+
+
+def test_the_command_does_not_get_the_keys_passphrase(monkeypatch):
+    monkeypatch.setenv("LEDGER_PASSPHRASE", "open sesame")
+    ledger.execute(["sh", "-c", "echo ${LEDGER_PASSPHRASE-unset}"], "out.gcbundle", key="me.key")
+    assert receipt()[2]["stdout"] == b"unset\n"

@@ -10,7 +10,7 @@ import pytest
 
 import ledger
 from ledger.bundle import tar
-from tests.native.helpers import codes, contents, inflated, python, record, sealed, write
+from tests.native.helpers import codes, contents, inflated, plan, python, record, sealed, write
 
 FILES = {
     "caf\u00e9/\u65e5\u672c\u8a9e \U0001f600.txt": b"one\ntwo\n",
@@ -230,3 +230,27 @@ def test_diff_of_runs_ignores_salts_and_times():
     changes = ledger.diff("run.gcbundle", record("other", {"a": 0, "b": 0}, said="Hello."))
     first = "task 'a', trial 0, attempt 1"
     assert [change.where for change in changes][:3] == ["score", first, f"{first}, from event 1"]
+
+
+def test_a_private_bundle_stays_private_when_it_is_signed_again():
+    Path(path := sealed()).chmod(0o600)
+    ledger.keygen("other")
+    ledger.sign(path, key="other.key")
+    assert Path(path).stat().st_mode & 0o777 == 0o600
+
+
+def test_runs_differ_if_only_their_verifiers_do():
+    for name in ("strict", "lenient"):
+        with ledger.Run.create(name, plan(["a"])) as run, run.attempt("a") as attempt:
+            attempt.reward(1, verifier=name)
+    (change,) = ledger.diff("strict", "lenient")
+    assert ("strict" in change.before, "lenient" in change.after) == (True, True)
+
+
+def test_artifacts_that_cannot_lie_in_one_folder_are_named():
+    with ledger.Run.create("run", plan(["a"])) as run, run.attempt("a") as attempt:
+        attempt.artifact("out", b"")
+        attempt.artifact("out/log", b"")
+    with pytest.raises(ledger.InputError, match="out/log"):
+        ledger.extract(sealed("run"), "copy", artifacts=True)
+    assert not Path("copy").exists()

@@ -89,3 +89,15 @@ def test_another_body_fails():
 def test_what_is_not_there_cannot_be_proved(which):
     with pytest.raises(ledger.UsageError):
         ledger.prove(sealed(record(rewards={"a": 1, "b": None})), "proof", **which)
+
+
+def test_a_proof_is_recognised_behind_a_long_seal():
+    own = plan([f"t{n}" for n in range(500)], shards=500, verifier="tests")
+    for shard in range(own.shards):
+        with (
+            ledger.Run.create("run", own, shard=shard) as run,
+            run.attempt(next(iter(run.pending()))) as attempt,
+        ):
+            attempt.reward(1)
+    ledger.prove(sealed("run"), "proof.json", task="t0")
+    assert ledger.verify("proof.json", trust="me.pub").verdict == "verified"

@@ -4,6 +4,7 @@ import argparse
 import ast
 import inspect
 import textwrap
+import typing
 from importlib import import_module
 from pathlib import Path
 
@@ -12,6 +13,9 @@ import msgspec
 import ledger
 from ledger import cli, plugins
 from ledger.core.facts import Facts
+from ledger.manifests.inventory import FileEntry
+from ledger.receipts.entries import AnyEntry
+from ledger.receipts.receipt import Receipt
 
 PINNED = Path(__file__).with_name("interface.txt")
 
@@ -21,12 +25,27 @@ def lines():
     for module in (ledger, plugins):
         for name in module.__all__:
             found.update(_of_value(f"{module.__name__}.{name}", getattr(module, name)))
+    found.update(_of_held_records())
     for name in cli._COMMANDS:
         import_module(f"ledger.cli.{name}_command").configure(
             parser := argparse.ArgumentParser(add_help=False)
         )
         found.update(_of_command(f"$ ledger {name}", parser))
     return found
+
+
+def _of_held_records():
+    """The records that public ones hold, or that `Evidence` and `Event` give. Only their fields are kept."""
+    public = {value for name in ledger.__all__ if inspect.isclass(value := getattr(ledger, name))}
+    pending, seen = [*public, Receipt, FileEntry, AnyEntry], set()
+    while pending:
+        pending += typing.get_args(held := pending.pop())
+        if inspect.isclass(held) and issubclass(held, msgspec.Struct) and held not in seen:
+            seen.add(held)
+            pending += [field.type for field in msgspec.structs.fields(held)]
+    return {
+        f"a held {record.__name__}: {field}" for record in seen - public for field in record.__struct_fields__
+    }
 
 
 def _of_value(name, value):

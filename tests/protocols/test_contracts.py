@@ -1,3 +1,4 @@
+import contextlib
 from pathlib import Path
 
 import pytest
@@ -196,3 +197,43 @@ def test_each_stop_needs_its_own_approval(contract, lifted, expected):
         work.acted("read")
 
     assert faults(worked(replace(contract, stop_conditions={"a": "One.", "b": "Two."}), first)) == expected
+
+
+@pytest.mark.parametrize(
+    ("better", "fails", "expected"),
+    [
+        ("higher", True, []),
+        ("higher", False, ["work-receipt-missing"]),
+        ("lower", True, ["work-receipt-missing"]),
+    ],
+)
+def test_only_a_failure_that_gains_nothing_needs_no_receipt(contract, better, fails, expected):
+    bound = plan(["a"], contract=contract.digest, scoring=ledger.Scoring(better=better))
+    with contextlib.suppress(KeyError), ledger.Run.create("run", bound) as run, run.attempt("a") as attempt:
+        ledger.Work(attempt, contract)
+        if fails:
+            attempt.fail("gave up")
+        attempt.reward(0, verifier="tests")
+        raise KeyError
+    assert codes(ledger.verify("run")) == expected
+
+
+def test_the_original_settles_what_a_release_withholds(contract, monkeypatch):
+    def released(path):
+        public = ledger.release(path, f"public-{path}", key="me.key", reviewer="me", withhold_bodies=True)
+        return public.path
+
+    sound, breach = worked(contract), worked(contract, lambda work, attempt: attempt.tool_call("email"))
+    assert faults(released(sound), documents=sound, strict=True) == []
+    with monkeypatch.context() as careless:
+        careless.setattr("ledger.checks.contracts.WorkCheck.check", lambda *given: ())
+        public = released(breach)
+    assert (faults(public), faults(public, documents=breach)) == ([], ["original-failed"])
+
+
+@pytest.mark.parametrize("extra", [{"min": 3}, {"value": "x"}])
+def test_a_check_has_no_field_that_it_would_ignore(extra):
+    with pytest.raises(ValueError, match="contains check takes no"):
+        ledger.AcceptanceTest(
+            "positive", "It cites.", "a", (ledger.Assertion(op="contains", text="x", **extra),)
+        )

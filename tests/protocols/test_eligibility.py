@@ -241,6 +241,7 @@ def test_only_the_pinned_model_itself_can_be_clean():
         ("big-mini-2026-01-15", False),
         ("not-big-2026-01-15", False),
         ("small/2026-01-15", False),
+        ("other/big-2026-01-15", False),
     ],
 )
 def test_another_model_of_the_same_date_is_a_substitute(served, same):
@@ -253,3 +254,34 @@ def test_another_model_of_the_same_date_is_a_substitute(served, same):
     assert report.facts["details"]["conclusion"]["passed"] is same
     assert report.facts["outcome"].startswith("another model answered") is not same
     assert "model-substituted" in codes(report, "note")
+
+
+def test_a_revision_of_no_named_model_pins_nothing():
+    change_policy(tracks={"open": ledger.Track(pinned=True)})
+    assert label(plan(system=PINNED))[1] == []
+    assert label(plan(system=replace(PINNED, model=None)))[1] == ["model-unpinned"]
+
+
+def test_an_earlier_policy_takes_no_disclosure_back(clock):
+    own, registry = held_out(), ledger.Registry("board")
+    saved = registry.policy
+    commit("b")
+    clock(31)
+    ledger.Custody("bench", "vault").disclose("a", key="me.key")
+    follow()
+    registry.set_policy(saved, key="operator.key")
+    assert label(own, attestation=CLEAN)[0] == "declared-contaminated"
+    policy = registry.add_suite("again", ledger.Suite.from_plan(own), key="operator.key")
+    assert policy.suites["again"].held_out.state == "disclosed"
+
+
+def test_saying_nothing_of_adaptation_only_costs_the_rank():
+    change_policy(tracks={"open": ledger.Track(adaptations=("none",))})
+    assert reasons(admit(run_of(plan()))) == ("unranked", [("adaptation-unknown", "track")])
+    with refused(ledger.UsageError):
+        change_policy(tracks={"open": ledger.Track(inference=("locl",))})
+
+
+@pytest.mark.parametrize("fields", [{"verifier": "tests"}, {"leased": ["bash"]}])
+def test_runs_under_other_terms_are_of_another_cohort(fields):
+    assert admit(run_of(plan())).result.cohort != admit(run_of(plan(**fields))).result.cohort

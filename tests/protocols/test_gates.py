@@ -262,3 +262,10 @@ def test_a_strict_manifest_rejects_modes_writable_folders_and_links(code, change
         [],
         ["check-not-run"],
     )
+
+
+def test_an_empty_folder_in_place_of_a_file_is_a_change_to_that_file(terms):
+    os.remove("repo/b.txt")
+    os.mkdir("repo/b.txt")
+    assert outcome(replace(terms, allow="*/*", only="*/*")) == "scope-violation"
+    assert outcome(replace(terms, ignore="b.txt/*")) == "scope-violation"

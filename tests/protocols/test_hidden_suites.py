@@ -85,3 +85,11 @@ def test_a_score_needs_a_screened_workspace_and_the_final_artifact(suite, code, 
 def test_a_git_history_is_not_called_clean(suite):
     write("work", {".git/objects/ab/cd": b"deflated"})
     assert [(finding.status, finding.where) for finding in suite.leaks("work")] == [("not-checked", ".git")]
+
+
+@pytest.mark.parametrize(
+    "path", [".git", "sub/.git", "mirror.git/objects/ab/cd", "bare/objects/pack/pack-1.pack"]
+)
+def test_every_form_of_a_git_history_is_not_checked(suite, path):
+    write("work", {path: b"gitdir: ../repo"})
+    assert [finding.code for finding in suite.leaks("work")] == ["hidden-unchecked"]

@@ -355,3 +355,22 @@ def test_an_arm_in_a_file_may_be_just_its_name():
         'rule = {type = "promotion", samples = 200}'
     )
     assert ledger.Study.load("study.toml") == PAIR
+
+
+def test_a_reward_just_short_of_the_threshold_is_not_solved():
+    folder = decided(PAIR, old=[1] * 4, new=[1 - 1e-15] * 4)
+    arms = ledger.verify(folder).facts["details"]["report"]["arms"]
+    assert [set(arm["outcomes"]) for arm in arms] == [{"solved"}, {"unsolved"}]
+
+
+def test_a_study_that_could_never_be_decided_is_not_made():
+    with pytest.raises(ledger.UsageError, match="samples times families"):
+        replace(PAIR, tasks=[f"t{n}" for n in range(201)], rule=ledger.Promotion(samples=100_000))
+
+
+def test_no_name_hides_an_extra_run():
+    folder = decided(PAIR, old=[0] * 4, new=[1] * 4)
+    (folder / "runs/._extra.gcbundle").touch()
+    assert "file-litter" in codes(ledger.verify(folder), "note")
+    (folder / "runs/extra.ledger-tmp-.gcbundle").touch()
+    assert faults(folder) == ["file-extra"]

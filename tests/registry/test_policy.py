@@ -87,9 +87,9 @@ def test_a_registry_is_handed_over_with_both_keys(board):
     before, rotation = held(), {"add": "heir.pub", "revoke": "operator.pub"}
     for key in ("operator.key", "heir.key"):
         with pytest.raises(ledger.UsageError, match="operator's"):
-            board.change_keys(None, key=key, **rotation)
+            board.change_keys(operator=True, key=key, **rotation)
     assert held() == before
-    board.change_keys(None, key=["operator.key", "heir.key"], **rotation)
+    board.change_keys(operator=True, key=["operator.key", "heir.key"], **rotation)
     assert board.admit(submit(bundle()), key="heir.key")[0]
     with pytest.raises(ledger.UsageError):
         admit(bundle())
@@ -97,3 +97,16 @@ def test_a_registry_is_handed_over_with_both_keys(board):
     assert ledger.verify(as_folder(), trust="heir.pub")
     assert not ledger.verify(as_folder(), trust=["operator.pub", "heir.pub"], min_signers=2)
     assert codes(ledger.verify(as_folder(), trust="me.pub")) == ["signer-untrusted"]
+
+
+def test_a_printed_policy_reads_back_with_an_invisible_character(board, cli):
+    board.change_keys(
+        submitter="soft\u00adhyphen \\x41", key="operator.key", add=ledger.PrivateKey.generate().public_key
+    )
+    Path("shown.toml").write_text(cli("registry", "policy", "board")[1])
+    assert ledger.load_policy("shown.toml") == board.policy
+
+
+def test_a_change_of_keys_says_whose(board):
+    with pytest.raises(ledger.UsageError, match="either a submitter"):
+        board.change_keys(submitter=None, key="operator.key", add="rival.pub")

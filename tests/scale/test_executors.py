@@ -108,7 +108,7 @@ def test_a_monitor_reads_only_what_is_new(paths, cli):  # noqa: F811
     ledger.keygen("next")
     board = ledger.Registry("board")
     board.withdraw(digest_of(result), key="operator.key", reason="x")
-    board.change_keys(None, key=["operator.key", "next.key"], add="next.pub", revoke="operator.pub")
+    board.change_keys(operator=True, key=["operator.key", "next.key"], add="next.pub", revoke="operator.pub")
     assert [cli("monitor", "board", "--state", "state", "--trust", "operator.pub")[0] for _ in range(2)] == [
         0,
         0,

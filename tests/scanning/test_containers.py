@@ -138,6 +138,7 @@ def wrapped(data: bytes, levels: int) -> bytes:
 UNREADABLE = {
     "7z": b"7z\xbc\xaf\x27\x1c" + noise(40).encode(),
     "zlib": zlib.compress(HARMLESS),
+    "zlib, level 3": zlib.compress(HARMLESS, 3),
     "encrypted": encrypted(),
     "bzip2 in zip": zipped(HARMLESS, method=zipfile.ZIP_BZIP2),
     "too deep": wrapped(HARMLESS, walk.DEEPEST + 1),

@@ -140,7 +140,7 @@ def test_work_that_cannot_be_repeated_learns_that_it_was_committed(board, vacant
 
     monkeypatch.setattr(DatabaseStore, method, unanswered)
     losses.append(database.Interrupted("lost"))
-    assert board.change_keys("me", revoke="me.pub", **KEY).submitters["me"] == ()
+    assert board.change_keys(submitter="me", revoke="me.pub", **KEY).submitters["me"] == ()
     assert (losses, entries()) == ([], 2)
     url, bundles = vacant()
     losses.append(database.Interrupted("lost"))
@@ -199,7 +199,7 @@ def test_the_next_writer_finishes_a_crashed_append_if_it_was_committed(board, me
 def test_a_crashed_handover_is_finished_by_the_heir_alone(board):
     ledger.keygen("heir")
     keys = ["operator.key", "heir.key"]
-    crash(lambda: board.change_keys(None, key=keys, add="heir.pub", revoke="operator.pub"))
+    crash(lambda: board.change_keys(operator=True, key=keys, add="heir.pub", revoke="operator.pub"))
     with pytest.raises(ledger.UsageError, match="operator's"):
         admit(bundle())
     assert board.admit(submit(bundle()), key="heir.key")[0].position == 2

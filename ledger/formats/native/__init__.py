@@ -39,7 +39,7 @@ def _is_proof(subject: Subject) -> bool:
     if not start.startswith((b'"content"', b'"context"', b'"event"')):
         return False
     with subject.path.open("rb") as stream:
-        stream.seek(max(subject.path.stat().st_size - len(subject.head), 0))
+        stream.seek(max(subject.path.stat().st_size - subject.limits.record_bytes, 0))
         return b'"ledger.proof/1"' in stream.read()
 
 

@@ -31,7 +31,7 @@ def check_accounts(tree: Tree, run: CheckedRun, documents: Documents, found: Exa
     if plan.contract is not None:
         _check_work(plan, attempts, found)
     if plan.hidden is not None:
-        _check_hidden(plan.hidden, attempts, documents, found)
+        _check_hidden(plan, plan.hidden, attempts, documents, found)
 
 
 def _check_gates(plan: Plan, attempts: Sequence[RecordedAttempt], found: Examination) -> None:
@@ -57,7 +57,7 @@ def _check_work(plan: Plan, attempts: Sequence[RecordedAttempt], found: Examinat
 
 
 def _check_hidden(
-    digest: str, attempts: Sequence[RecordedAttempt], documents: Documents, found: Examination
+    plan: Plan, digest: str, attempts: Sequence[RecordedAttempt], documents: Documents, found: Examination
 ) -> None:
     from ledger.checks.hidden import check_hidden
     from ledger.protocols.hidden.suite import HiddenSuite
@@ -69,4 +69,4 @@ def _check_hidden(
         found.findings.append(not_checked("hidden-unchecked", layout.PLAN, cause, "offer it with --with"))
     for attempt in attempts:
         if attempt.reward is not None:
-            found.findings += check_hidden(attempt, suite)
+            found.findings += check_hidden(plan, attempt, suite)

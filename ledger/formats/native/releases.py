@@ -15,7 +15,9 @@ from ledger.manifests.release import Redaction, Release
 from ledger.receipts.entries import DECODER
 
 _WITH = "whoever has the original can pass it with --with"
-_NEEDED_BYTES = {"import-withheld"}
+_NEEDED_BYTES = {"import-withheld", "account-withheld"}
+_DAMAGE = ("archive-", "body-", "file-", "log-line-", "log-root", "record-", "signature-", "timestamp-")
+"""How the codes begin that anyone's damage to a copy can give. They say nothing of what was signed."""
 
 
 def describe_release(subject: Subject, contents: Contents, release: Release, found: Examination) -> None:
@@ -45,9 +47,12 @@ def describe_release(subject: Subject, contents: Contents, release: Release, fou
 
 
 def _find_original(subject: Subject, identity: str) -> tuple[Contents, Examination] | None:
-    """An offered bundle or folder that has this identity, and passes."""
+    """An offered bundle or folder that has this identity, and passes. Raises if it is whole, and fails."""
+    faults: list[Finding] = []
     for path in subject.documents.candidates(layout.SEAL, layout.MANIFEST):
-        candidate = Subject(path, limits=subject.limits, follow_links=subject.follow_links)
+        candidate = Subject(
+            path, documents=subject.documents, limits=subject.limits, follow_links=subject.follow_links
+        )
         if (name := native.recognise(candidate)) is None:
             continue
         found = Examination(name)
@@ -58,6 +63,11 @@ def _find_original(subject: Subject, identity: str) -> tuple[Contents, Examinati
         if not failures(found.findings):
             return contents, found
         contents.tree.close()
+        codes = sorted({fault.code for fault in failures(found.findings)})
+        if not any(code.startswith(_DAMAGE) for code in codes):
+            faults.append(failed("original-failed", str(path), f"the original fails: {some(codes)}"))
+    if faults:
+        raise VerificationError(*faults)
     return None
 
 

@@ -102,7 +102,10 @@ class _Fixtures:
             return f"the fixture {case.fixture!r} is no file of the pack"
         text = units(self._contents.read(path).decode(errors="replace"))
         try:
-            held = [holds(_assertion(check), text, matcher, self._parsed) for check in case.checks]
+            held = [
+                holds(_assertion(check), text, matcher, self._parsed, empty_if_absent=True)
+                for check in case.checks
+            ]
         except (Malformed, msgspec.ValidationError, UnicodeError) as error:
             return f"a check is in error: {error}"
         if all(held) == (case.expect == "pass"):

@@ -7,7 +7,7 @@ from ledger.receipts.plan import Plan, task_set_digest
 
 
 def cohort_of(plan: Plan) -> Cohort:
-    """Its tasks, its scoring rule and its attempt policy. A suite and a claim narrow that further."""
+    """Its tasks, its rules and its attempt policy. A suite and a claim narrow that further."""
     return Cohort(
         task_set=task_set_digest(plan.tasks),
         scoring=identity(records.encode(plan.scoring)),
@@ -15,6 +15,10 @@ def cohort_of(plan: Plan) -> Cohort:
         rank_by="solve-rate" if plan.scoring.unmeasured == "exclude" else "score",
         score_better=plan.scoring.better if plan.scoring.averages else "higher",
         epoch=plan.epoch,
+        contract=plan.contract,
+        hidden=plan.hidden,
+        leased=tuple(sorted(plan.leased)),
+        verifier=plan.verifier,
         better=plan.scoring.better,
         attempts=AttemptPolicy(
             trials=plan.trials,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -18,7 +18,7 @@ from ledger.core.records import Extensions, Label, Name, Positive, Record, Sha25
 from ledger.core.repeats import repeats
 from ledger.log.checkpoints import valid_origin
 from ledger.protocols.admission.exposure import HeldOut
-from ledger.protocols.admission.results import RankBy
+from ledger.protocols.admission.results import Adaptation, Inference, RankBy
 from ledger.protocols.analysis.measures import primary_tasks
 from ledger.protocols.eligibility.tracks import Track
 from ledger.receipts.plan import Plan, Task, task_set_digest
@@ -116,6 +116,10 @@ class Policy(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag
             raise UsageError(f"{self.name!r} cannot name a registry", "use no spaces and no +")
         if any(extension.critical for extension in (self.ext or {}).values()):
             raise UsageError("the policy has a critical extension, and this version knows none")
+        for name, track in self.tracks.items():
+            odd = {*track.inference} - {*get_args(Inference)} | {*track.adaptations} - {*get_args(Adaptation)}
+            if odd:
+                raise UsageError(f"the track {name!r} lists {some(sorted(odd))}, which no claim can state")
         keys = [*self.operators, *(key for own in self.submitters.values() for key in own)]
         if repeated := repeats(keys):
             raise UsageError(f"the key {some(repeated)} has two roles", "an operator is never a submitter")

@@ -7,6 +7,7 @@ import msgspec
 
 from ledger.core import records
 from ledger.core.durable import StrPath
+from ledger.core.errors import InputError
 from ledger.core.keys import as_public_key
 from ledger.core.settings import load_record
 from ledger.protocols.admission.policy import Policy
@@ -22,7 +23,12 @@ def policy_text(policy: Policy) -> str:
 
     table = msgspec.json.decode(records.encode(policy))
     del table["kind"]
-    return tomli_w.dumps({"name": table.pop("name"), **table})
+    try:
+        return tomli_w.dumps({"name": table.pop("name"), **table})
+    except TypeError:
+        raise InputError(
+            "the policy's `ext` holds a null, which TOML cannot", "read it with Python"
+        ) from None
 
 
 def _read_files(table: dict[str, Any], folder: Path) -> None:

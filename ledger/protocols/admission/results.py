@@ -5,8 +5,9 @@ from typing import Literal
 from msgspec.structs import force_setattr
 
 from ledger.core.clock import UtcTime, utc_text
-from ledger.core.decimals import NumberField, to_decimal
+from ledger.core.decimals import NumberField, exact, to_decimal
 from ledger.core.digests import identity
+from ledger.core.errors import UsageError
 from ledger.core.facts import ScoreBasis
 from ledger.core.records import (
     Count,
@@ -82,6 +83,8 @@ class Claim(Record, frozen=True, kw_only=True):
         if self.cost is not None:
             force_setattr(self, "cost", to_decimal(self.cost, "the cost"))
             force_setattr(self, "currency", self.currency or "USD")
+            if exact(self.cost) < 0:
+                raise UsageError("a cost cannot be negative")
         check_fields(self)
 
 
@@ -116,6 +119,9 @@ class Cohort(Record, frozen=True, kw_only=True):
     scaffold: Name | None = None
     profile: Name | None = None
     epoch: Name | None = None
+    contract: Sha256 | None = None
+    hidden: Sha256 | None = None
+    leased: tuple[Name, ...] = ()
     context_mode: Name | None = None
     tool_mode: Name | None = None
     hardware_class: Label | None = None

@@ -86,7 +86,8 @@ def _invalid(entrant: Entrant) -> Iterator[Reason]:
             yield Reason("claim-contradicted", field)
     yield from entrant.label_faults
     for field in tracks.breaches(track, _declared(entrant)):
-        yield Reason("track-mismatch", field)
+        if (field, claim.adaptation) != ("adaptation", tracks.UNKNOWN):  # Saying nothing only costs the rank.
+            yield Reason("track-mismatch", field)
 
 
 def _declared(entrant: Entrant) -> tracks.Declaration:

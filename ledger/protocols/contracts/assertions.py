@@ -108,14 +108,21 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 
 
 def holds(
-    assertion: Assertion, text: str, matcher: Matcher, parse: Callable[[str], Any] | None = None
+    assertion: Assertion,
+    text: str,
+    matcher: Matcher,
+    parse: Callable[[str], Any] | None = None,
+    *,
+    empty_if_absent: bool = False,
 ) -> bool:
     """Raises `Unusable` or `OutOfTime`. `parse` reads JSON, where a format has a dialect of its own."""
     with matcher.timed():
-        return _holds(assertion, text, matcher, parse or _parse)
+        return _holds(assertion, text, matcher, parse or _parse, empty_if_absent)
 
 
-def _holds(assertion: Assertion, text: str, matcher: Matcher, parse: Callable[[str], Any]) -> bool:
+def _holds(
+    assertion: Assertion, text: str, matcher: Matcher, parse: Callable[[str], Any], empty_if_absent: bool
+) -> bool:
     if assertion.op in ("contains", "lacks"):
         return (assertion.text in text) == (assertion.op == "contains")
     if assertion.op == "count":
@@ -126,7 +133,7 @@ def _holds(assertion: Assertion, text: str, matcher: Matcher, parse: Callable[[s
         return found is not _ABSENT
     if assertion.op == "json-equals":
         return _equal(found, assertion.value)
-    if found is None or found is _ABSENT:
+    if empty_if_absent and (found is None or found is _ABSENT):
         return _within(assertion, 0)
     return isinstance(found, list | str) and _within(assertion, len(found))
 

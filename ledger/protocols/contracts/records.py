@@ -26,6 +26,8 @@ STATUSES = Ladder(*get_args(EvidenceStatus))
 
 
 class Input(Record, frozen=True):
+    """What a contract gives the doer. Only citable evidence may be cited."""
+
     role: Literal["work-material", "citable-evidence", "context-only"]
 
 
@@ -44,6 +46,10 @@ class AcceptanceTest(Record, frozen=True):
             canonical.check(check.value, "the value of a check")
             if check.op in ("count", "json-length") and not check.min and check.max is None:
                 raise ValueError(f"a {check.op} check cannot fail without a min or a max")
+            if check.op not in ("count", "json-length") and (check.min, check.max) != (None, None):
+                raise ValueError(f"a {check.op} check takes no min or max")
+            if check.op != "json-equals" and check.value is not None:
+                raise ValueError(f"a {check.op} check takes no value")
             if check.max is not None and check.max < (check.min or 0):
                 raise ValueError("a check cannot hold if its min is over its max")
 

@@ -55,12 +55,13 @@ def is_pinned(system: str | System, *, local: bool = False) -> bool:
     """By its plan. Whoever runs a local model can change it under any name, so only its files pin it."""
     if not isinstance(system, System):
         return False
-    named = is_immutable_revision(system.revision) and ALIASES.isdisjoint(_parts(system.model))
+    is_named = system.model is not None and ALIASES.isdisjoint(_parts(system.model))
+    named = is_named and is_immutable_revision(system.revision)
     return system.weights is not None or (named and not local)
 
 
 def is_substituted(system: str | System, tally: Tally) -> bool:
-    """Whether another model answered in a valid attempt. The revision under its full name is no other."""
+    """Whether another model answered. The revision under its full name is no other."""
     if isinstance(system, System) and system.served_models is not None:
         return bool(tally.late_irregularities)
     revision = system.revision if isinstance(system, System) else None
@@ -71,7 +72,9 @@ def is_substituted(system: str | System, tally: Tally) -> bool:
 
 def _names_revision(served: str, model: str, revision: str) -> bool:
     """Two models can share a date, so a name that merely ends in the revision is not enough."""
-    name, model = (text.rpartition("/")[2] for text in (served, model))
+    (provider, _, name), (own_provider, _, model) = served.rpartition("/"), model.rpartition("/")
+    if provider and own_provider and provider != own_provider:
+        return False
     own = [model + separator + revision for separator in "-_@:"]
     return served == revision or name in own or (name == revision and name.startswith(model))
 

@@ -107,7 +107,7 @@ def before_commands(gate: Gate, claim_bytes: bytes, state: TreeState) -> tuple[K
         return Known(invalid_claim=True), [f"the claim cannot be read: {records.explain(error, claim_bytes)}"]
     claimed = [(item.path, item.change) for item in claim.files_changed]
     actual = {change.path: change.change for change in state.changes}
-    folders = {change.path for change in state.changes if change.mode == "folder"}
+    folders = {change.path for change in state.changes if _is_new_folder(change)}
     violations = list(
         scope_violations(
             claimed, actual, allow=gate.allow, only=gate.only, scratch=gate.scratch, folders=folders
@@ -126,5 +126,10 @@ def before_commands(gate: Gate, claim_bytes: bytes, state: TreeState) -> tuple[K
 def changed_by_commands(gate: Gate, before: TreeState, after: TreeState) -> list[str]:
     differing = {*before.changes} ^ {*after.changes}
     return sorted(
-        {c.path for c in differing if not matches(c.path, gate.scratch, is_folder=c.mode == "folder")}
+        {c.path for c in differing if not matches(c.path, gate.scratch, is_folder=_is_new_folder(c))}
     )
+
+
+def _is_new_folder(change: Changed) -> bool:
+    """One that took the place of a file is a change to that file."""
+    return (change.mode, change.change) == ("folder", "created")

@@ -73,7 +73,9 @@ def state_of(repository: Path, base: Listing, ignore: Sequence[str]) -> TreeStat
     folders = {parent.as_posix() for path in base for parent in PurePosixPath(path).parents}
     for path, status in _walk(repository, base):
         mode, before = _mode_of(status), base.get(path)
-        if matches(path, ignore, is_folder=mode == "folder") or (mode == "folder" and path in folders):
+        if matches(path, ignore, is_folder=mode == "folder" and not before) or (
+            mode == "folder" and path in folders
+        ):
             continue
         unseen.discard(path)
         readable = stat.S_ISREG(status.st_mode) or mode == "link"

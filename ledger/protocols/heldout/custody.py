@@ -30,15 +30,15 @@ from ledger.receipts.plan import task_set_digest
 
 
 class Custody:
-    """The folder `public`, to be published, and the folder `private`, which has the salts and payloads.
+    """The folder `public`, to be published, and the folder `vault`, which has the salts and payloads.
 
     A change that would break a rule raises `VerificationError`, and writes nothing. Making the same change
     again succeeds. Each gives the identity of the manifest.
     """
 
-    def __init__(self, public: StrPath, private: StrPath) -> None:
+    def __init__(self, public: StrPath, vault: StrPath) -> None:
         self._public = Path(public)
-        self._vault = Vault(Path(private), self._public)
+        self._vault = Vault(Path(vault), self._public)
 
     def commit(
         self,

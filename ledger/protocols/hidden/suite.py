@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable
@@ -27,6 +28,8 @@ from ledger.receipts.attempt import Attempt
 from ledger.receipts.stated import printable
 
 EVENT = "ledger.workspace"
+_GIT_HISTORY = re.compile(r"(^|/)\.git$|\.git/objects/|(^|/)objects/(pack/pack-|[0-9a-f]{2}/[0-9a-f]{38})")
+"""The file of a linked work tree or a submodule, or an object of a repository, which may be bare."""
 
 
 class Present(Record, frozen=True, gc=False):
@@ -117,7 +120,7 @@ class HiddenSuite(Record, frozen=True, tag_field="kind", tag="ledger.hidden/1"):
     def _leaks_in(self, listing: Workspace) -> list[Finding]:
         files = {file.path: file.digest for file in listing.files}
         findings = list(find_leaks(files, names=self.names, digests=frozenset(self.digests)))
-        if store := next((path for path in files if "/.git/objects/" in f"/{path}"), None):
+        if store := next(filter(_GIT_HISTORY.search, files), None):
             cause = "the workspace has a git history, which was not searched and may hold hidden files"
             findings.append(not_checked("hidden-unchecked", store.partition("/objects/")[0], cause))
         return findings

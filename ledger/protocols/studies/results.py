@@ -1,5 +1,6 @@
 """The second stage of a study: one row for each cell, taken from runs or stated by the owner."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Annotated, Literal
@@ -211,7 +212,7 @@ def _row(study: Study, plan: Plan, source: Source, basis: Basis, attempts: Seque
                 else "missing"
                 if reward is None
                 else "measured",
-                reward=None if reward is None else format_ratio(reward),
+                reward=None if reward is None else _no_better(reward, plan),
                 checks={name: exact(value) >= 1 for name, value in components.items()}
                 if components
                 else None,
@@ -221,6 +222,12 @@ def _row(study: Study, plan: Plan, source: Source, basis: Basis, attempts: Seque
                 delivered=None if study.deliverable is None else study.deliverable in kept,
             )
     return row
+
+
+def _no_better(reward: Fraction, plan: Plan) -> str:
+    """Rounded to the nearest, a reward just short of the threshold would pass."""
+    towards_worse = math.floor if plan.scoring.better == "higher" else math.ceil
+    return format_ratio(Fraction(towards_worse(reward * 10**12), 10**12))
 
 
 def _amount(text: str | None) -> Fraction | None:

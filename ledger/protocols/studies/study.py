@@ -16,6 +16,7 @@ from ledger.core.durable import StrPath
 from ledger.core.errors import UsageError
 from ledger.core.findings import some
 from ledger.core.records import Count, Label, Name, Positive, Record, Sha256, check_fields
+from ledger.protocols.analysis.statistics import MAX_DRAWS
 from ledger.protocols.eligibility.contamination import is_pinned
 from ledger.protocols.gates.records import Gate
 from ledger.protocols.studies.table import Design
@@ -209,6 +210,8 @@ class Study(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag=
             needs["a baseline and another arm"] = len(self.arms) > 1
         if isinstance(rule, Promotion):
             needs["rewards of which higher is better"] = self.scoring.better == "higher"
+            families = len({task.family or task.id for task in self.design.tasks})
+            needs[f"at most {MAX_DRAWS:,} samples times families"] = rule.samples * families <= MAX_DRAWS
         return needs
 
 

@@ -31,6 +31,8 @@ from ledger.scanning.scanner import Scanner
 
 
 class Published(msgspec.Struct, frozen=True):
+    """What `Registry.publish` wrote."""
+
     path: str
     digest: str
     """The identity of the log as it stands, which `verify` pins with `expect`."""

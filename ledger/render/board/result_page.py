@@ -70,7 +70,10 @@ def _claim(result: Result) -> Iterator[tuple[str, Child]]:
         fields |= {f"attestation: {name}": value or None for name, value in asdict(attestation).items()}
     for field, value in fields.items():
         if value is not None:
-            yield field.replace("_", " ").capitalize(), tag("bdi", str(value))
+            yield (
+                field.replace("_", " ").capitalize(),
+                tag("bdi", ", ".join(value) if isinstance(value, tuple) else str(value)),
+            )
 
 
 def _check(listing: Listing, result: Result) -> Html:

@@ -32,7 +32,7 @@ _BASES = {
 }
 _REASONS = {
     "rescore-mismatch": "the operator's rescorer found other rewards",
-    "claim-contradicted": "the claim contradicts the run's plan",
+    "claim-contradicted": "the claim contradicts the run's plan or its epoch",
     "track-mismatch": "the claim does not meet the track's terms",
     "track-unranked": "this track does not rank",
     "contamination-overclaimed": "the claimed contamination label is stronger than its evidence",
@@ -78,7 +78,7 @@ def conditions(cohort: Cohort) -> Iterator[tuple[str, str]]:
     """What sets a cohort apart, but for its tasks and its rule."""
     for field in _CONDITIONS:
         if value := getattr(cohort, field):
-            yield field.replace("_", " "), value
+            yield field.replace("_", " "), value if isinstance(value, str) else ", ".join(value)
     for field, value in asdict(cohort.attempts).items():
         if value is not None:
             yield field.replace("_", " "), str(value)
@@ -86,7 +86,7 @@ def conditions(cohort: Cohort) -> Iterator[tuple[str, str]]:
 
 _CONDITIONS = (
     *("track", "scaffold", "profile", "epoch", "context_mode", "tool_mode", "hardware_class"),
-    *("contamination", "primary_condition", "verifier", "rescorer"),
+    *("contamination", "primary_condition", "verifier", "rescorer", "contract", "hidden", "leased"),
 )
 
 
