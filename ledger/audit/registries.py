@@ -38,6 +38,14 @@ class Audited(msgspec.Struct, frozen=True):
     tiles: dict[str, bytes]
     """Those that the checkpoint needs."""
 
+    def records_in(self, tree: FolderTree) -> Iterator[tuple[str, bytes]]:
+        """Every file but the bundles, as it was audited. An object is read again, and held to its name."""
+        yield layout.CHECKPOINT, self.checkpoint.data
+        yield from self.tiles.items()
+        for name in sorted(self.walk.files):
+            if name.startswith(layout.OBJECTS):
+                yield name, layout.read_object(tree.read_if_present, "sha256:" + Path(name).stem)
+
 
 def recognise(subject: Subject) -> str | None:
     if not subject.is_folder:

@@ -9,7 +9,6 @@ from ledger.manifests import layout
 FOLDERS = {layout.EPOCHS: "ledger-epochs", layout.STUDY: "ledger-study", layout.LINEAGE: "ledger-lineage"}
 """The format of a folder that has this statement."""
 
-_MAGIC = b'{"kind":"ledger.statement/1"'
 _FILES = {"ledger.epochs/1": "ledger-epochs", "ledger.scorer-report/1": "ledger-scorer-report"}
 _EXAMINERS = {
     "ledger-epochs": ("ledger.formats.native.epochs", "examine_epochs"),
@@ -55,4 +54,4 @@ def _is_statement(subject: Subject, name: str) -> bool:
 
 def _looks_signed(head: bytes) -> bool:
     """Also if an editor has saved it again, which is ours to explain."""
-    return head[:256].translate(None, b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(_MAGIC)
+    return head[:256].translate(None, b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(layout.STATEMENT_MAGIC)

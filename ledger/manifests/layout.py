@@ -18,6 +18,7 @@ TORN = "torn/"
 MANIFEST = "ledger-manifest.json"
 EPOCHS, STUDY, LINEAGE = OF_STATEMENTS = ("epochs.json", "study.json", "lineage.json")
 """The statements by which folders of other evidence are known."""
+STATEMENT_MAGIC = b'{"kind":"ledger.statement/1"'
 
 LOG_NAME = "shard-(0|[1-9][0-9]{0,5})|grading-[0-9a-f]{32}"
 

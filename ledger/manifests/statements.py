@@ -16,8 +16,6 @@ from ledger.manifests.tree import Tree
 
 R = TypeVar("R", bound=Record)
 
-MAGIC = b'{"kind":"ledger.statement/1"'
-
 
 class Statement(Record, frozen=True, tag_field="kind", tag="ledger.statement/1"):
     """A DSSE envelope in another spelling: its payload is `record`, whose kind gives the payload's type."""

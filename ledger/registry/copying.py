@@ -99,15 +99,12 @@ class _Source:
 
     def files(self) -> Iterator[tuple[str, bytes | None]]:
         """A bundle comes without its bytes."""
-        yield layout.CHECKPOINT, self.checkpoint
-        yield from self._audited.tiles.items()
-        for name in sorted(self._audited.walk.files):
-            is_bundle = name.startswith(layout.BUNDLES)
-            yield name, None if is_bundle else layout.read_object(self._tree.read_if_present, _digest(name))
+        yield from self._audited.records_in(self._tree)
+        yield from ((name, None) for name in self.bundles)
 
     def copy_bundle(self, name: str, target: Path) -> None:
         with target.open("wb") as stream:
-            stream.writelines(checked_chunks(self._tree, name, _digest(name)))
+            stream.writelines(checked_chunks(self._tree, name, "sha256:" + Path(name).stem))
 
     def copied(self, location: str) -> Copied:
         assert self._found.digest is not None
@@ -117,7 +114,3 @@ class _Source:
             if f.code == "registry-uncovered" or (f.status == "not-checked" and f.code != "history-unpinned")
         )
         return Copied(location, self._found.digest, len(self._audited.walk.admissions), notes)
-
-
-def _digest(name: str) -> str:
-    return "sha256:" + Path(name).stem

@@ -11,6 +11,7 @@ from typing import Literal
 import msgspec
 
 from ledger.formats.foreign_json import as_utf8
+from ledger.formats.outline import keys_in
 from ledger.formats.source import Source
 from ledger.manifests.tree import Member
 
@@ -46,9 +47,6 @@ _FORMATS: dict[Reader, str] = {
 }
 
 _TAIL_BYTES = 1 << 18
-_STRING = rb'"((?:[^"\\]++|\\.)*+)"'
-# A bracket, or a string. If the string is a key, its colon and any string value come with it.
-_TOKEN = re.compile(rb'[{}\[\]]|%b(\s*:\s*(?:%b)?)?|"' % (_STRING, _STRING), re.DOTALL)
 _SCHEMA = re.compile(rb'"schema(?:_id)?"\s*:\s*"geode\.')
 _SORTED_EVENTS = re.compile(rb'"events"\s*:\s*\[\s*\{\s*"actor"\s*:\s*"[^"]*",\s*"(call_id|kind)"')
 
@@ -78,7 +76,8 @@ def reader_of(source: Source, name: str) -> Reader | None:
     head = as_utf8(raw, "replace").lstrip()
     if not head.startswith(b"{"):
         return None
-    fields, closed = _opening_fields(head)
+    keys, closed = keys_in(head, deepest=1)
+    fields = {key.name: key.text or "" for key in keys}
     member = source.require(name)
     if not closed and not _schema(fields) and member.size > len(raw):
         fields |= _closing_fields(_tail(source, member, raw))
@@ -96,22 +95,6 @@ def reader_of(source: Source, name: str) -> Reader | None:
 def _schema(fields: dict[str, str]) -> str:
     plain = fields.get("schema", "")
     return fields.get("schema_id") or (plain if plain.startswith(_PUBLICATION) else "")
-
-
-def _opening_fields(head: bytes) -> tuple[dict[str, str], bool]:
-    """The top-level keys in the start of an object, with their string values; and whether it ends there."""
-    fields: dict[str, str] = {}
-    depth = 0
-    for token in _TOKEN.finditer(head):
-        if token[0] == b'"':
-            break
-        if token[1] is None:
-            depth += 1 if token[0] in b"{[" else -1
-            if depth == 0:
-                return fields, True
-        elif depth == 1 and token[2]:
-            fields[token[1].decode(errors="replace")] = (token[3] or b"").decode(errors="replace")
-    return fields, False
 
 
 def _closing_fields(tail: bytes) -> dict[str, str]:

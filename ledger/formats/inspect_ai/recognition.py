@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from ledger.core.errors import VerificationError
 from ledger.formats.foreign_json import as_utf8
+from ledger.formats.outline import keys_in
 from ledger.formats.source import Source
 
 ZIP_MAGIC = b"PK\x03\x04"
@@ -12,7 +13,6 @@ ZIP_MAGIC = b"PK\x03\x04"
 _JOURNAL = rb"_journal/(start|summaries/[0-9]+)\.json"
 _SAMPLE = rb"(?s)samples/.*_epoch_[0-9]+\.json"
 _COMMON_NAMES = rb"(header|summaries|reductions)\.json|samples/|_journal/(summaries/)?"
-_TOKEN = rb'(?s)"((?:[^"\\]|\\.)*+)(?:"\s*(:)?|\\?$)|[{}\[\]]'
 
 
 def recognise(source: Source) -> str | None:
@@ -54,25 +54,12 @@ def _is_log(head: bytes) -> bool:
     head = as_utf8(head, "replace").lstrip()
     if not head.startswith(b"{") or not re.search(rb'"(eval|samples)"', head):
         return False
-    keys, ended = _inner_keys(head)
-    if b"created" in keys[b"eval", 2]:
-        return not keys[b"eval", 2].isdisjoint({b"run_id", b"task_id", b"dataset"})
-    of_a_sample = keys[b"samples", 3]
-    is_sample = b"events_data" in of_a_sample or {b"epoch", b"target", b"messages"} <= of_a_sample
-    return not ended and (is_sample or {b"sample_id", b"value"} <= keys[b"reductions", 5])
-
-
-def _inner_keys(head: bytes) -> tuple[defaultdict[tuple[bytes, int], set[bytes]], bool]:
-    """The keys found under each top-level key at each depth, and whether the object ends within `head`."""
-    keys: defaultdict[tuple[bytes, int], set[bytes]] = defaultdict(set)
-    depth, section = 0, b""
-    for token in re.finditer(_TOKEN, head):
-        if token[1] is None:
-            depth += 1 if token[0] in b"{[" else -1
-        elif token[2] and depth == 1:
-            section = token[1]
-        elif token[2]:
-            keys[section, depth].add(token[1])
-        if depth == 0:
-            break
-    return keys, depth == 0
+    found, ended = keys_in(head, deepest=5)
+    keys: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
+    for key in found:
+        keys[key.section, key.depth].add(key.name)
+    if "created" in keys["eval", 2]:
+        return not keys["eval", 2].isdisjoint({"run_id", "task_id", "dataset"})
+    of_a_sample = keys["samples", 3]
+    is_sample = "events_data" in of_a_sample or {"epoch", "target", "messages"} <= of_a_sample
+    return not ended and (is_sample or {"sample_id", "value"} <= keys["reductions", 5])

@@ -16,7 +16,7 @@ from ledger.formats.contract import Examination, Subject
 from ledger.formats.documents import Documents
 from ledger.manifests import layout
 from ledger.manifests.folder import FolderTree
-from ledger.manifests.statements import MAGIC, Stated, open_statement_file, read_statement
+from ledger.manifests.statements import Stated, open_statement_file, read_statement
 from ledger.protocols.heldout import checking
 from ledger.protocols.heldout.quality import EpochPolicy
 from ledger.protocols.heldout.records import DISCLOSED, Epoch, Epochs
@@ -96,8 +96,8 @@ def manifests_with(documents: Documents, snapshot: str) -> list[Stated[Epochs]]:
     found = []
     for path in documents.candidates():
         with path.open("rb") as stream:
-            head = stream.read(len(MAGIC) + 32)
-        if head.startswith(MAGIC + b',"record":{"epochs":'):
+            head = stream.read(len(layout.STATEMENT_MAGIC) + 32)
+        if head.startswith(layout.STATEMENT_MAGIC + b',"record":{"epochs":'):
             try:
                 stated = read_statement(FolderTree(path.parent, follow_links=True), path.name, Epochs)
                 if stated.record.find(snapshot) and not failures(checking.check_manifest(stated.record)):

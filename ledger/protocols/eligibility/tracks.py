@@ -80,4 +80,10 @@ def _fits(track: Track, declared: Declaration) -> bool:
         return False
     if (needed := declared.resident_bytes) is None:
         return True
-    return classes[declared.hardware_class] == min((c for c in classes.values() if c >= needed), default=None)
+    return is_smallest_class(declared.hardware_class, classes, needed)
+
+
+def is_smallest_class(name: str, ceilings: Mapping[str, int], needed: int) -> bool:
+    return name in ceilings and ceilings[name] == min(
+        (c for c in ceilings.values() if c >= needed), default=None
+    )

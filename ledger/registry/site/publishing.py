@@ -91,12 +91,7 @@ class _Draft:
         _stop_at(list(self._files(folder, chain(own.items(), json_files(site), pages(site)))))
 
     def _log(self) -> Iterator[tuple[str, bytes]]:
-        yield addresses.REGISTRY + layout.CHECKPOINT, self._audited.checkpoint.data
-        yield from ((addresses.REGISTRY + name, tile) for name, tile in self._audited.tiles.items())
-        for name in sorted(self._audited.walk.files):
-            if name.startswith(layout.OBJECTS):
-                digest = "sha256:" + Path(name).stem
-                yield addresses.REGISTRY + name, layout.read_object(self._tree.read_if_present, digest)
+        return ((addresses.REGISTRY + name, data) for name, data in self._audited.records_in(self._tree))
 
     def _files(self, folder: Path, files: Iterable[tuple[str, bytes]]) -> Iterator[Finding]:
         for name, data in files:

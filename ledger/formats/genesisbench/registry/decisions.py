@@ -3,6 +3,7 @@
 from ledger.formats.genesisbench.registry.grounds import Grounds
 from ledger.formats.genesisbench.registry.history_records import Decision
 from ledger.formats.genesisbench.submissions.records import Hardware
+from ledger.protocols.eligibility.tracks import is_smallest_class
 
 NOT_DECLARED = "track/declaration-mismatch"
 NOT_OFFLINE = "track/offline-violation"
@@ -63,5 +64,4 @@ def _is_complete(hardware: Hardware) -> bool:
 
 def _is_misclassed(hardware: Hardware) -> bool:
     size = hardware.combined_resident_bytes or 0
-    smallest = next((name for name, ceiling in _CLASS_CEILINGS.items() if size <= ceiling), None)
-    return _is_complete(hardware) and hardware.class_id != smallest
+    return _is_complete(hardware) and not is_smallest_class(hardware.class_id or "", _CLASS_CEILINGS, size)
