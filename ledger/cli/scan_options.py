@@ -35,10 +35,12 @@ def named_secrets(arguments: Namespace) -> list[str]:
 
 
 def _values_in(line: str) -> list[str]:
-    """The line itself; and if it is an assignment, its value, with and without what may be a comment."""
-    if not (assignment := re.fullmatch(r"(?:export +)?[A-Za-z_][\w.-]* *= *([^=].*)?", line)):
-        return [line] if line else []
-    value = assignment[1] or ""
+    """The line itself; and if it is an assignment, even one commented out, each reading of its value."""
+    assignment = re.fullmatch(r"(?:#\s*)?(?:export\s+)?[A-Za-z_][\w.-]*\s*=\s*([^=].*)?", line)
+    if not assignment and line and not line.startswith("#") and line.strip("\"'") == line:
+        return [line]
+    value = (assignment[1] or "") if assignment else line
     quoted = re.fullmatch(r"([\"'])(.*?)\1(?:\s*#.*)?", value)
-    readings = [quoted[2]] if quoted else [value, re.split(r"\s#", value)[0].rstrip()]
+    # An unmatched quote begins or ends a value of several lines.
+    readings = [quoted[2]] if quoted else [value.strip("\"'"), re.split(r"\s#", value)[0].rstrip()]
     return [text for text in dict.fromkeys([line, *readings]) if len(text) >= SHORTEST]

@@ -11,7 +11,8 @@ _URL = re.compile(r"\s*[a-z][a-z0-9+.:-]+:/", re.IGNORECASE)
 
 
 def is_url(location: StrPath) -> bool:
-    return _URL.match(os.fspath(location)) is not None and not os.path.lexists(location)
+    scheme = _URL.match(os.fspath(location))
+    return scheme is not None and not os.path.isdir(scheme[0])
 
 
 def require_no_url(path: StrPath, what: str, hint: str | None = None) -> None:

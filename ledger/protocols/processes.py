@@ -89,6 +89,10 @@ class _Copier(threading.Thread):
                 yield chunk
 
 
+def child_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name != PASSPHRASE_VARIABLE}
+
+
 def run_process(
     command: Sequence[str],
     cwd: Path,
@@ -101,11 +105,10 @@ def run_process(
 
     Raises `OSError` if the command cannot start, and `OutputLost` if its output could not be kept.
     """
-    environment = {name: value for name, value in os.environ.items() if name != PASSPHRASE_VARIABLE}
     process = subprocess.Popen(
         command,
         cwd=cwd,
-        env=environment,
+        env=child_environment(),
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,

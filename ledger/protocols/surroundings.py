@@ -9,6 +9,7 @@ from ledger.core.records import Count, Digest, Record
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.hashing import file_digest, map_files
 from ledger.manifests.tree import Member
+from ledger.protocols.processes import child_environment
 
 
 class FileState(Record, frozen=True):
@@ -65,7 +66,15 @@ def _git_state(cwd: Path) -> GitState | None:
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "status", "--porcelain=v2"]
     command += ["--branch", "--untracked-files=normal", "--ignore-submodules=none"]
     try:
-        done = subprocess.run(command, cwd=cwd, capture_output=True, stdin=subprocess.DEVNULL, check=True)
+        # Git runs whatever filters the command may have configured.
+        done = subprocess.run(
+            command,
+            cwd=cwd,
+            env=child_environment(),
+            capture_output=True,
+            stdin=subprocess.DEVNULL,
+            check=True,
+        )
     except (OSError, subprocess.CalledProcessError):
         return None
     lines = os.fsdecode(done.stdout).splitlines()

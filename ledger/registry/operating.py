@@ -176,7 +176,7 @@ class Registry:
     def set_policy(self, policy: Policy, *, key: Keys) -> Policy:
         """Put another policy in force, for what comes after. Earlier results keep their standing.
 
-        An epoch that the policy in force knows to have ended or leaked stays so.
+        An epoch that the policy in force knows to have ended or leaked stays so, while a suite has it.
         """
         return self._change(key, lambda _: policy)
 

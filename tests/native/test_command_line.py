@@ -226,7 +226,19 @@ def test_no_function_repeats_a_url():
             call(url)
 
 
-@pytest.mark.parametrize("line", ['PW="{}"  # prod', "PW={} # prod", "db.pw={}", "export PW='{}'", "{}"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        'PW="{}"  # prod',
+        "PW={} # prod",
+        "db.pw={}",
+        "export PW='{}'",
+        "{}",
+        "# db\nPW\t=\t{}",
+        "# PW={}",
+        'PW="{}\nand more"',
+    ],
+)
 def test_a_secret_file_gives_the_value_of_each_kind_of_line(cli, line):
     write(".", {"secrets": line.format("correct horse").encode(), "none": b"\n"})
     path = sealed(record(said="Say correct horse."))
@@ -257,3 +269,8 @@ def test_a_rescorer_that_exits_has_not_judged(cli):
     status, printed = cli(*given)
     assert (status, "check-not-run" in printed) == (1, True)
     assert cli(*given, "--rescorer", "own=judge.py:judge")[0] == 2
+
+
+def test_a_folder_whose_name_ends_in_a_colon_is_no_url():
+    os.mkdir("exp1:")
+    assert ledger.verify(sealed(output="exp1:/run.gcbundle"), trust="me.pub")

@@ -218,12 +218,16 @@ def test_only_a_failure_that_gains_nothing_needs_no_receipt(contract, better, fa
     assert codes(ledger.verify("run")) == expected
 
 
-def test_the_original_settles_what_a_release_withholds(contract, monkeypatch):
+@pytest.mark.parametrize(
+    "fault",
+    [lambda work, a: a.tool_call("email"), lambda work, a: a._state(r.EVENT, r.Input("context-only"))],
+)
+def test_the_original_settles_what_a_release_withholds(contract, monkeypatch, fault):
     def released(path):
         public = ledger.release(path, f"public-{path}", key="me.key", reviewer="me", withhold_bodies=True)
         return public.path
 
-    sound, breach = worked(contract), worked(contract, lambda work, attempt: attempt.tool_call("email"))
+    sound, breach = worked(contract), worked(contract, fault)
     assert faults(released(sound), documents=sound, strict=True) == []
     with monkeypatch.context() as careless:
         careless.setattr("ledger.checks.contracts.WorkCheck.check", lambda *given: ())

@@ -236,6 +236,7 @@ def test_only_the_pinned_model_itself_can_be_clean():
     [
         ("big-2026-01-15", True),
         ("vendor/big@2026-01-15", True),
+        ("router/vendor/big-2026-01-15", True),
         ("2026-01-15", True),
         ("small-2026-01-15", False),
         ("big-mini-2026-01-15", False),
@@ -282,6 +283,5 @@ def test_saying_nothing_of_adaptation_only_costs_the_rank():
         change_policy(tracks={"open": ledger.Track(inference=("locl",))})
 
 
-@pytest.mark.parametrize("fields", [{"verifier": "tests"}, {"leased": ["bash"]}])
-def test_runs_under_other_terms_are_of_another_cohort(fields):
-    assert admit(run_of(plan())).result.cohort != admit(run_of(plan(**fields))).result.cohort
+def test_runs_under_other_leases_are_of_another_cohort():
+    assert admit(run_of(plan())).result.cohort != admit(run_of(plan(leased=["bash"]))).result.cohort

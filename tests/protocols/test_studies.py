@@ -374,3 +374,9 @@ def test_no_name_hides_an_extra_run():
     assert "file-litter" in codes(ledger.verify(folder), "note")
     (folder / "runs/extra.ledger-tmp-.gcbundle").touch()
     assert faults(folder) == ["file-extra"]
+
+
+def test_a_reward_at_a_threshold_of_many_places_is_solved():
+    study = replace(PAIR, scoring=ledger.Scoring("pass-rate", threshold=1 / 3))
+    arms = ledger.verify(decided(study, old=[0] * 4, new=[1 / 3] * 4)).facts["details"]["report"]["arms"]
+    assert [set(arm["outcomes"]) for arm in arms] == [{"unsolved"}, {"solved"}]

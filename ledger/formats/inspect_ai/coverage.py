@@ -102,8 +102,10 @@ def _plan_differences(log: Log, coverage: Coverage) -> Iterator[str]:
         yield f"total_samples is {results.total_samples}, not {len(listed)} ids times {epochs} epochs"
     if log.start is not None and _identity(log.start.eval) != _identity(spec):
         yield "the header and the journal's first record differ in the task, the model or the ids"
-    unnamed = "mean" if epochs > 1 and spec.config.epochs_reducer else None
-    used = set(filter(None, (figures.reducer or unnamed for figures in (results.scores if results else ()))))
+    scores = results.scores if results else []
+    used = {figures.reducer for figures in scores if figures.reducer}
+    if scores and not used and epochs > 1 and spec.config.epochs_reducer:
+        used.add("mean")  # Figures that name no reducer are recomputed so.
     if unplanned := sorted(used - set(spec.config.epochs_reducer or ["mean"])):
         yield f"epochs_reducer does not list {some(map(repr, unplanned))}"
 

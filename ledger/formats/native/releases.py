@@ -16,7 +16,16 @@ from ledger.receipts.entries import DECODER
 
 _WITH = "whoever has the original can pass it with --with"
 _NEEDED_BYTES = {"import-withheld", "account-withheld"}
-_DAMAGE = ("archive-", "body-", "file-", "log-line-", "log-root", "record-", "signature-", "timestamp-")
+_DAMAGE = (
+    "archive-",
+    "body-",
+    "file-",
+    "log-line-",
+    "log-root",
+    "record-not-canonical",
+    "signature-",
+    "timestamp-",
+)
 """How the codes begin that anyone's damage to a copy can give. They say nothing of what was signed."""
 
 
@@ -58,13 +67,16 @@ def _find_original(subject: Subject, identity: str) -> tuple[Contents, Examinati
         found = Examination(name)
         try:
             contents = read_contents(candidate, found, only=identity)
-        except (VerificationError, InputError):
+        except InputError:
             continue
-        if not failures(found.findings):
-            return contents, found
-        contents.tree.close()
+        except VerificationError as error:
+            found.findings += error.findings
+        else:
+            if not failures(found.findings):
+                return contents, found
+            contents.tree.close()
         codes = sorted({fault.code for fault in failures(found.findings)})
-        if not any(code.startswith(_DAMAGE) for code in codes):
+        if found.digest == identity and not any(code.startswith(_DAMAGE) for code in codes):
             faults.append(failed("original-failed", str(path), f"the original fails: {some(codes)}"))
     if faults:
         raise VerificationError(*faults)

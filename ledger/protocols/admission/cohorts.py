@@ -18,7 +18,6 @@ def cohort_of(plan: Plan) -> Cohort:
         contract=plan.contract,
         hidden=plan.hidden,
         leased=tuple(sorted(plan.leased)),
-        verifier=plan.verifier,
         better=plan.scoring.better,
         attempts=AttemptPolicy(
             trials=plan.trials,

@@ -73,7 +73,7 @@ def is_substituted(system: str | System, tally: Tally) -> bool:
 def _names_revision(served: str, model: str, revision: str) -> bool:
     """Two models can share a date, so a name that merely ends in the revision is not enough."""
     (provider, _, name), (own_provider, _, model) = served.rpartition("/"), model.rpartition("/")
-    if provider and own_provider and provider != own_provider:
+    if provider and own_provider and provider.rpartition("/")[2] != own_provider.rpartition("/")[2]:
         return False
     own = [model + separator + revision for separator in "-_@:"]
     return served == revision or name in own or (name == revision and name.startswith(model))

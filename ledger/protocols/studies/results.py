@@ -1,6 +1,5 @@
 """The second stage of a study: one row for each cell, taken from runs or stated by the owner."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Annotated, Literal
@@ -212,7 +211,7 @@ def _row(study: Study, plan: Plan, source: Source, basis: Basis, attempts: Seque
                 else "missing"
                 if reward is None
                 else "measured",
-                reward=None if reward is None else _no_better(reward, plan),
+                reward=None if reward is None else _rounded(reward, plan),
                 checks={name: exact(value) >= 1 for name, value in components.items()}
                 if components
                 else None,
@@ -224,10 +223,12 @@ def _row(study: Study, plan: Plan, source: Source, basis: Basis, attempts: Seque
     return row
 
 
-def _no_better(reward: Fraction, plan: Plan) -> str:
-    """Rounded to the nearest, a reward just short of the threshold would pass."""
-    towards_worse = math.floor if plan.scoring.better == "higher" else math.ceil
-    return format_ratio(Fraction(towards_worse(reward * 10**12), 10**12))
+def _rounded(reward: Fraction, plan: Plan) -> str:
+    """To the nearest, unless that would carry it across the threshold."""
+    nearest = exact(format_ratio(reward))
+    if is_solved(plan, nearest) != is_solved(plan, reward):
+        nearest += Fraction(1 if reward > nearest else -1, 10**12)
+    return format_ratio(nearest)
 
 
 def _amount(text: str | None) -> Fraction | None:
