@@ -20,6 +20,7 @@ def main():
     if unknown := set(options.targets) - set(TARGETS):
         parser.error(f"there is no target {min(unknown)}")
     options.targets, options.keep = options.targets or list(TARGETS), options.keep.absolute()
+    options.keep.parent.mkdir(parents=True, exist_ok=True)  # libFuzzer will not start without it.
     print(f"seed {options.seed}\n" + ROW.format("mode", "target", "inputs", *COLUMNS, "faults"), flush=True)
     modes = [options.mode] if options.mode else MODES
     return max(abs(apart("spawn", run_mode, mode, options)) for mode in modes)
