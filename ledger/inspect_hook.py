@@ -15,7 +15,6 @@ import anyio
 from inspect_ai.hooks import Hooks, RunEnd, TaskEnd, hooks
 
 import ledger
-from ledger.core.keys import PASSPHRASE_VARIABLE
 
 if TYPE_CHECKING:
     from ledger.core.keys import PrivateKey
@@ -76,12 +75,12 @@ def _checked(key: str, folder: str | None) -> _Settings:
 
     target = Path(folder).expanduser().absolute() if folder else None
     try:
-        signer = ledger.PrivateKey.load(os.path.expanduser(key), os.environ.get(PASSPHRASE_VARIABLE))
+        signer = ledger.PrivateKey.load(os.path.expanduser(key), os.environ.get("LEDGER_PASSPHRASE"))
         if target is not None:
             target.mkdir(parents=True, exist_ok=True)
             require_writable(temporary_in(target))
     except (ledger.InputError, OSError) as error:
-        hint = f"correct {KEY_VARIABLE}, {PASSPHRASE_VARIABLE} or {FOLDER_VARIABLE}"
+        hint = f"correct {KEY_VARIABLE}, LEDGER_PASSPHRASE or {FOLDER_VARIABLE}"
         raise ledger.InputError(f"ledger could not seal the logs: {error}", hint) from None
     return _Settings(signer, target)
 
