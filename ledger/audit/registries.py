@@ -44,7 +44,7 @@ class Audited(msgspec.Struct, frozen=True):
         yield from self.tiles.items()
         for name in sorted(self.walk.files):
             if name.startswith(layout.OBJECTS):
-                yield name, layout.read_object(tree.read_if_present, "sha256:" + Path(name).stem)
+                yield name, layout.read_object(tree.read_if_present, layout.digest_at(name))
 
 
 def recognise(subject: Subject) -> str | None:

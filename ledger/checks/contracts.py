@@ -45,7 +45,7 @@ class WorkCheck:
             else:
                 yield from account.take(_step(event), event.where)
         self._stops[cell] = account.stops
-        claims_nothing = account.finished is None and failed_for_nothing(self._plan, attempt)
+        claims_nothing = account.finished is None and failed_for_nothing(self._plan, events, attempt.reward)
         if attempt.status == "valid" and not claims_nothing:
             artifacts = {event.entry.name: event for event in events if isinstance(event.entry, Artifact)}
             yield from self._check_receipt(account, artifacts, where)

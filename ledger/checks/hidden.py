@@ -30,7 +30,7 @@ def check_hidden(plan: Plan, attempt: RecordedAttempt, suite: HiddenSuite | None
     if verdict is None or len(attempt._graded.verdicts) > 1:
         cause = "its reward is a later grade, which binds the attempt and names no artifact"
         yield not_checked("artifact-unnamed", where, cause)
-    elif verdict.artifact is None and not failed_for_nothing(plan, attempt):
+    elif verdict.artifact is None and not failed_for_nothing(plan, events, attempt.reward):
         yield failed("artifact-unbound", where, "its verdict does not name the artifact that earned it")
     elif verdict.artifact is not None:
         kept = next(

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import ledger
 from ledger.cli import FAILED, PASSED, actions, options, registry_policy
@@ -15,9 +14,6 @@ from ledger.render.decisions import decision_lines, decisions_markdown
 from ledger.render.machines import json_line
 from ledger.render.terminal import plain
 from ledger.render.text import finding_lines
-
-if TYPE_CHECKING:
-    from ledger.registry.copying import Copied
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -115,7 +111,7 @@ def _import(arguments: Namespace) -> int:
     return _tell_copied("imported to", copied, arguments)
 
 
-def _tell_copied(verb: str, copied: "Copied", arguments: Namespace) -> int:
+def _tell_copied(verb: str, copied: "ledger.Copied", arguments: Namespace) -> int:
     lines = [f"{verb} {plain(copied.location)}", f"  identity  {copied.digest}"]
     lines += [f"  results   {copied.results:,}", *finding_lines(copied.notes)]
     print(json_line(copied) if arguments.json else "\n".join(lines))

@@ -183,6 +183,11 @@ def as_task(task: str | Task) -> Task:
     return task if isinstance(task, Task) else Task(task)
 
 
+def family_of(task: Task) -> str:
+    """A task that names no family is one by itself."""
+    return task.family or task.id
+
+
 def name_of(system: str | System) -> str:
     return system.name if isinstance(system, System) else system
 

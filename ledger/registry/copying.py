@@ -104,7 +104,7 @@ class _Source:
 
     def copy_bundle(self, name: str, target: Path) -> None:
         with target.open("wb") as stream:
-            stream.writelines(checked_chunks(self._tree, name, "sha256:" + Path(name).stem))
+            stream.writelines(checked_chunks(self._tree, name, layout.digest_at(name)))
 
     def copied(self, location: str) -> Copied:
         assert self._found.digest is not None

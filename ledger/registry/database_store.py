@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 
 from ledger.core.errors import InputError, rejected
-from ledger.manifests.names import name_problem
 from ledger.protocols.admission import layout
 from ledger.registry.bucket import Bucket
 from ledger.registry.database import Connection, Database, Row
@@ -180,8 +179,7 @@ def _put(
 
 
 def _place(folder: Path, name: str) -> Path:
-    sections = (layout.TILES, layout.OBJECTS, layout.BUNDLES)
-    if name != layout.CHECKPOINT and (not name.startswith(sections) or name_problem(name) or "\\" in name):
+    if name != layout.CHECKPOINT and (not layout.is_in_a_section(name) or "\\" in name):
         raise rejected("registry-orphan", name, "the database has this row, which is no file of a registry")
     (folder / name).parent.mkdir(parents=True, exist_ok=True)
     return folder / name

@@ -1,7 +1,6 @@
 """The note that a folder's writer leaves of the files that it is about to add."""
 
 from ledger.core.digests import identity
-from ledger.manifests.names import name_problem
 from ledger.protocols.admission import layout
 
 
@@ -14,5 +13,4 @@ def uncommitted(read: layout.Read) -> list[str]:
     checkpoint, *names = (read(layout.JOURNAL) or b"").decode(errors="replace").split("\n")
     if checkpoint != identity(read(layout.CHECKPOINT) or b""):
         return []
-    sections = (layout.TILES, layout.OBJECTS, layout.BUNDLES)
-    return [name for name in names if name.startswith(sections) and not name_problem(name)]
+    return [name for name in names if layout.is_in_a_section(name)]

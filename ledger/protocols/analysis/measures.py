@@ -9,7 +9,7 @@ from ledger.core.errors import UsageError
 from ledger.core.findings import some
 from ledger.core.records import Count, Name, Record
 from ledger.receipts.outcome import Graded, Outcome, select
-from ledger.receipts.plan import Plan, Task, as_task
+from ledger.receipts.plan import Plan, Task, as_task, family_of
 
 ABSTAINED = "abstained"
 """The cause with which an agent declines a task: `attempt.fail("abstained")`."""
@@ -64,7 +64,7 @@ def primary_tasks(plan: Plan, condition: str | None) -> dict[str, Task]:
     """
     families: dict[str, list[Task]] = {}
     for task in sorted(map(as_task, plan.tasks), key=lambda task: (task.condition or "", task.id)):
-        families.setdefault(task.family or task.id, []).append(task)
+        families.setdefault(family_of(task), []).append(task)
     if condition is not None:
         families = {name: [t for t in tasks if t.condition == condition] for name, tasks in families.items()}
         if lacking := [name for name, tasks in families.items() if not tasks]:

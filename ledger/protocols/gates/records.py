@@ -19,6 +19,7 @@ from ledger.protocols.gates.judging import ChangeKind, Known, matches, scope_vio
 RULES, BEFORE, AFTER, CLAIM = "ledger.gate", "ledger.gate.before", "ledger.gate.after", "claim"
 MAX_CLAIM_BYTES = 1 << 20
 
+Mode = Literal["file", "executable", "link", "folder", "special"]
 Globs = Annotated[Sequence[Name], Meta(max_length=256)]
 Command = Annotated[Sequence[Annotated[str, Meta(pattern=r"^[^\x00]*" + END)]], Meta(min_length=1)]
 
@@ -67,7 +68,7 @@ class Changed(Record, frozen=True, gc=False):
 
     path: str
     change: ChangeKind
-    mode: Literal["file", "executable", "link", "folder", "special"] | None = None
+    mode: Mode | None = None
     digest: Sha256 | None = None
 
 

@@ -12,16 +12,15 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import IO, Literal
+from typing import IO
 
 from ledger.core.digests import digest_chunks
 from ledger.core.errors import InputError
 from ledger.manifests.tree import file_chunks
 from ledger.protocols.gates.judging import matches
-from ledger.protocols.gates.records import Changed, TreeState
+from ledger.protocols.gates.records import Changed, Mode, TreeState
 from ledger.receipts.stated import printable
 
-Mode = Literal["file", "executable", "link", "folder", "special"]
 Listing = dict[str, tuple[Mode, str]]
 """The mode and the object id of each path."""
 
@@ -127,15 +126,15 @@ def _entries(tree: bytes, id_bytes: int) -> Iterator[tuple[bytes, str, str]]:
 
 
 def _walk(repository: Path, base: Listing) -> Iterator[tuple[str, os.stat_result]]:
-    folders = [""]
+    folders = [("", os.listdir(repository))]
     while folders:
-        prefix = folders.pop()
-        for name in os.listdir(repository / prefix):
+        prefix, names = folders.pop()
+        for name in names:
             path, status = prefix + name, (repository / prefix / name).lstat()
             if base.get(path) == _REPOSITORY:
                 continue
-            if stat.S_ISDIR(status.st_mode) and os.listdir(repository / path):
-                folders.append(path + "/")
+            if stat.S_ISDIR(status.st_mode) and (inside := os.listdir(repository / path)):
+                folders.append((path + "/", inside))
             else:
                 yield path, status
 

@@ -13,6 +13,7 @@ import msgspec
 
 from ledger.protocols.analysis.statistics import Pick, bootstrap
 from ledger.protocols.studies.table import Amount, Design, Observation, check_complete
+from ledger.receipts.plan import family_of
 
 Verdict = Literal["KEEP", "REJECT", "INVALID"]
 Cause = Literal[
@@ -116,7 +117,7 @@ def _pair(design: Design, rows: Sequence[Observation], criteria: Criteria, arith
         rewards.setdefault(row.place[:2], []).append(row.reward)
     families: dict[str, list[str]] = {}
     for task in design.tasks:
-        families.setdefault(task.family or task.id, []).append(task.id)
+        families.setdefault(family_of(task), []).append(task.id)
     before, after = (
         [mean([mean(rewards[arm, task]) for task in tasks]) for tasks in families.values()]
         for arm in design.arms

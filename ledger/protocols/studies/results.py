@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from ledger.core.decimals import DecimalText, exact, format_ratio
+from ledger.core.decimals import PLACES, DecimalText, exact, format_ratio
 from ledger.core.errors import rejected
 from ledger.core.findings import some
 from ledger.core.records import Count, Label, Name, Record, Sha256, check_labels
@@ -227,7 +227,7 @@ def _rounded(reward: Fraction, plan: Plan) -> str:
     """To the nearest, unless that would carry it across the threshold."""
     nearest = exact(format_ratio(reward))
     if is_solved(plan, nearest) != is_solved(plan, reward):
-        nearest += Fraction(1 if reward > nearest else -1, 10**12)
+        nearest += Fraction(1 if reward > nearest else -1, 10**PLACES)
     return format_ratio(nearest)
 
 

@@ -21,7 +21,7 @@ from ledger.protocols.eligibility.contamination import is_pinned
 from ledger.protocols.gates.records import Gate
 from ledger.protocols.studies.table import Design
 from ledger.receipts.entries import GATE_VERIFIER, Currency
-from ledger.receipts.plan import Plan, System, Task, as_task, id_of
+from ledger.receipts.plan import Plan, System, Task, as_task, family_of, id_of
 from ledger.receipts.scoring import Scoring
 
 MAX_CELLS = 1_000_000
@@ -210,7 +210,7 @@ class Study(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag=
             needs["a baseline and another arm"] = len(self.arms) > 1
         if isinstance(rule, Promotion):
             needs["rewards of which higher is better"] = self.scoring.better == "higher"
-            families = len({task.family or task.id for task in self.design.tasks})
+            families = len({family_of(task) for task in self.design.tasks})
             needs[f"at most {MAX_DRAWS:,} samples times families"] = rule.samples * families <= MAX_DRAWS
         return needs
 
