@@ -217,6 +217,15 @@ def test_a_tau2_input_is_the_hash_of_its_task(tmp_path):
     assert codes(ledger.verify(view.write(tmp_path))) == {"geode-input-mismatch"}
 
 
+def test_the_hash_of_another_tau2_task_confirms_no_input(tmp_path):
+    view, tasks = View(), [{"id": "first", "goal": "Begin."}, {"id": "count", "goal": "Count."}]
+    view.examples[0] |= {"suite": "tau2-1.0.1", "input_sha256": hashed(tasks[0])}
+    for index in (0, 1):
+        change(view.files[f"native/count.{index}/result.json"], "task_checksum", DROP)["tasks"] = tasks
+    report = ledger.verify(view.write(tmp_path))
+    assert (report.verdict, "geode-input-unchecked" in codes(report, "not-checked")) == ("intact", True)
+
+
 def test_one_evaluator_counts_for_each_rollout(tmp_path):
     view = View()
     view.rewards.insert(0, copy.deepcopy(view.rewards[1]) | {"reward_id": "again"})

@@ -201,3 +201,18 @@ def test_only_an_early_log_may_let_nan_spread(write):
     assert (survey(write(whole)).score, codes(write(whole), "failed")) == (None, set())
     figures(whole)["metrics"]["mean"]["value"] = 0.5
     assert "inspect-metric-mismatch" in codes(write(whole), "failed")
+
+
+def test_figures_that_name_no_reducer_are_held_to_the_planned_one(write):
+    whole = log(epochs(a="CI"))
+    figures(whole)["reducer"] = None
+    whole["eval"]["config"]["epochs_reducer"] = ["mean"]
+    assert "inspect-plan-differs" not in codes(write(whole), "note")
+    whole["eval"]["config"]["epochs_reducer"] = ["min"]
+    assert "inspect-plan-differs" in codes(write(whole), "note")
+
+
+def test_a_count_of_scored_samples_without_a_metric_is_not_checked(write):
+    whole = log()
+    figures(whole)["metrics"] = {}
+    assert codes(write(whole), "not-checked") == {"inspect-metric-unchecked"}

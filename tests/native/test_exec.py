@@ -133,3 +133,22 @@ def test_the_command_does_not_get_the_keys_passphrase(monkeypatch):
     monkeypatch.setenv("LEDGER_PASSPHRASE", "open sesame")
     ledger.execute(["sh", "-c", "echo ${LEDGER_PASSPHRASE-unset}"], "out.gcbundle", key="me.key")
     assert receipt()[2]["stdout"] == b"unset\n"
+
+
+def test_a_git_filter_that_the_command_set_up_does_not_get_the_passphrase(monkeypatch):
+    monkeypatch.setenv("LEDGER_PASSPHRASE", "open sesame")
+    write("work", {"a": b"1", ".gitattributes": b"a filter=noting\n"})
+    script = """git init -q && git add a && printf 2 > a &&
+        git config filter.noting.clean 'echo ${LEDGER_PASSPHRASE-unset} > ../seen; cat'"""
+    assert ledger.execute(["sh", "-c", script], "out.gcbundle", key="me.key", cwd="work").status == 0
+    assert Path("seen").read_text() == "unset\n"
+
+
+def test_of_two_outputs_that_would_share_a_name_one_is_said_to_be_left_out():
+    write(".", {"a": b"outer", "work/_/a": b"inner"})
+    options = {"cwd": "work", "outputs": ["../a", "_/a"], "keep_outputs": True}
+    ledger.execute(["true"], "out.gcbundle", key="me.key", **options)
+    assert pick(receipt()[2], "outputs/_/a", "output-not-kept") == (
+        b"outer",
+        "_/a: another output is kept as outputs/_/a",
+    )

@@ -244,6 +244,14 @@ def test_shards_of_a_saved_plan_make_one_bundle():
         ledger.Run.create("x", ledger.Plan.load("plan.json"))
 
 
+def test_a_plan_by_hand_may_give_its_time_limit_as_a_number():
+    plan(max_seconds="1.5").save("plan.json")
+    text = Path("plan.json").read_text()
+    assert '"1.5"' in text
+    Path("plan.json").write_text(text.replace('"1.5"', "1.50"))
+    assert ledger.Plan.load("plan.json") == plan(max_seconds="1.5")
+
+
 def test_a_plan_that_a_person_saved_again_is_the_same_plan():
     system = ledger.System(
         "agent", decoding={"temperature": 0.7, "stream": True}, prompts={"main": "sha256:" + "0" * 64}

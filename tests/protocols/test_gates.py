@@ -269,3 +269,8 @@ def test_an_empty_folder_in_place_of_a_file_is_a_change_to_that_file(terms):
     os.mkdir("repo/b.txt")
     assert outcome(replace(terms, allow="*/*", only="*/*")) == "scope-violation"
     assert outcome(replace(terms, ignore="b.txt/*")) == "scope-violation"
+
+
+def test_an_empty_path_for_the_terms_is_bad_input(cli):
+    status, text = cli("gate", ".", "--terms", "", "--claim", "claim.json", "-o", "out", "--key", "me.key")
+    assert (status, "cannot read" in text) == (2, True), text

@@ -377,3 +377,9 @@ def test_what_a_suite_cannot_hold_a_run_to_leaves_it_unranked(change, reason):
     write(".", {"drafted": draft.bundle()})
     ledger.sign("drafted", key="me.key")
     assert reasons(admit("drafted")) == ("unranked", [reason])
+
+
+def test_a_claimed_cost_is_not_negative():
+    assert ledger.Claim(cost=0).cost == "0"
+    with pytest.raises(ledger.UsageError, match="negative"):
+        ledger.Claim(cost="-0.01")

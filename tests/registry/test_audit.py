@@ -179,20 +179,32 @@ def test_a_checkpoint_alone_does_not_meet_the_registrys_pin():
     assert codes(ledger.verify("board/checkpoint", expect=audit().digest)) == ["identity-mismatch"]
 
 
-@in_both_stores
-def test_witnesses_are_held_to_their_quorum(cli):
-    witness, text = (
-        ledger.PrivateKey.generate(),
-        parse_checkpoint(Path(as_folder(), "checkpoint").read_bytes(), "").checkpoint.text,
-    )
+def cosigned():
+    """Writes a witness's `answer` to the checkpoint, and gives the witness's key."""
+    witness = ledger.PrivateKey.generate()
+    text = parse_checkpoint(Path(as_folder(), "checkpoint").read_bytes(), "").checkpoint.text
     typed = b"\4" + witness.public_key.raw
     key_id = hashlib.sha256(b"w\n" + typed).digest()[:4]
-    vkey = f"w+{key_id.hex()}+{base64.b64encode(typed).decode()}"
-    assert not audit(witnesses=vkey)
     signature = key_id + (7).to_bytes(8) + witness.sign(b"cosignature/v1\ntime 7\n" + text)
     Path("answer").write_bytes("\u2014 w ".encode() + base64.b64encode(signature) + b"\n")
+    return f"w+{key_id.hex()}+{base64.b64encode(typed).decode()}"
+
+
+@in_both_stores
+def test_witnesses_are_held_to_their_quorum(cli):
+    vkey = cosigned()
+    assert not audit(witnesses=vkey)
     assert cli("registry", "witness", home.location, "answer")[0] == 0
     assert audit(witnesses=vkey)
+
+
+def test_a_monitor_that_is_given_the_witness_later_has_nothing_unchecked(cli):
+    def unchecked(**options):
+        return codes(ledger.monitor("board", "state", trust="operator.pub", **options), "not-checked")
+
+    vkey = cosigned()
+    assert cli("registry", "witness", "board", "answer")[0] == 0
+    assert (unchecked(), unchecked(witnesses=vkey)) == (["tlog-cosignatures-unchecked"], [])
 
 
 def test_a_registry_survives_a_trip_through_git(board):

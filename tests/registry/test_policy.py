@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import ledger
 from tests.native.helpers import codes, plan
@@ -110,3 +111,10 @@ def test_a_printed_policy_reads_back_with_an_invisible_character(board, cli):
 def test_a_change_of_keys_says_whose(board):
     with pytest.raises(ledger.UsageError, match="either a submitter"):
         board.change_keys(submitter=None, key="operator.key", add="rival.pub")
+
+
+def test_a_policy_that_toml_cannot_hold_is_not_printed(board, cli):
+    policy = replace(board.policy, ext={"example.org/note": ledger.Extension([None])})
+    ledger.Registry.create("own", key="operator.key", policy=policy)
+    status, text = cli("registry", "policy", "own")
+    assert (status, "holds a null" in text) == (2, True)
