@@ -39,10 +39,12 @@ class WorkCheck:
             yield failed("contract-other", where, "its work does not begin with the plan's contract")
             return
         account = Account(first.contract, name_of(self._plan.system), self._stops.get(cell, ()))
-        for event in told[1:]:
-            if isinstance(event.entry, ToolCall):
+        for event in events:
+            if isinstance(event.entry, Artifact):
+                account.deliver(event.entry.name)
+            elif isinstance(event.entry, ToolCall):
                 yield from account.act(event.entry.tool, event.where)
-            else:
+            elif is_named(event, r.EVENT) and event is not told[0]:
                 yield from account.take(_step(event), event.where)
         self._stops[cell] = account.stops
         claims_nothing = account.finished is None and failed_for_nothing(self._plan, events, attempt.reward)

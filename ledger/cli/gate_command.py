@@ -1,3 +1,4 @@
+import re
 import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -10,6 +11,7 @@ from ledger.render.machines import json_line
 from ledger.render.terminal import plain
 from ledger.render.text import signed_text
 
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 _GLOBS = {
     "allow": "may change without being claimed",
     "only": "nothing else may change",
@@ -79,9 +81,18 @@ def _terms(arguments: Namespace) -> "ledger.Gate | ledger.Study":
         )
     if not arguments.commands:
         raise ledger.UsageError("a gate needs a command of the driver's own", "give one with --run")
-    try:
-        commands = [shlex.split(command) for command in arguments.commands]
-    except ValueError as error:
-        raise ledger.UsageError(f"--run: {error}") from None
+    commands = list(map(_words, arguments.commands))
     base = resolve(Path(arguments.repository), arguments.base)
     return ledger.Gate(base=base, commands=commands, expect_edits=not arguments.no_edits_expected, **own)
+
+
+def _words(command: str) -> list[str]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise ledger.UsageError(f"--run: {error}") from None
+    # Passed on as an argument, `true && false` would succeed.
+    if operator := re.search(r"[;&|<>\n]", _QUOTED.sub("", command.strip())):
+        hint = "quote it, give each command its own --run, or use sh -c '...'"
+        raise ledger.UsageError(f"--run has no shell to read {operator[0]!r}", hint)
+    return words

@@ -1,6 +1,7 @@
 """Shell patterns from evidence, in a time that depends on their length alone."""
 
 import re
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
@@ -24,6 +25,19 @@ def glob_matches(name: str, pattern: str) -> bool:
         reached = (reached & takers[character]) << 1 | reached & stars
         reached |= (reached & stars) << 1
     return bool(reached >> len(tokens))
+
+
+def parts_match(path: Sequence[str], patterns: Sequence[str]) -> bool:
+    """Each pattern takes one part of the path, but `**` takes any number."""
+    reached = {0}  # How many parts of the path the patterns so far can have consumed.
+    for pattern in patterns:
+        if pattern == "**":
+            reached = set(range(min(reached), len(path) + 1))
+        else:
+            reached = {n + 1 for n in reached if n < len(path) and glob_matches(path[n], pattern)}
+        if not reached:
+            return False
+    return len(path) in reached
 
 
 class _Class:

@@ -9,6 +9,7 @@ import msgspec
 from ledger.core.errors import rejected
 from ledger.core.limits import Limits
 from ledger.core.records import as_utf8 as as_utf8
+from ledger.core.repeats import without_repeats
 
 T = TypeVar("T")
 
@@ -18,7 +19,7 @@ def parse(data: bytes, where: str, limits: Limits) -> Any:
     try:
         data = as_utf8(data)
         limits.enforce_depth(data, where)
-        return json.loads(data.decode(), object_pairs_hook=_without_repeats)
+        return json.loads(data.decode(), object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         if not error.doc[error.pos :].strip() or error.msg.startswith("Unterminated"):
             raise rejected("file-cut-off", where, "the JSON ends early", "fetch the whole file") from None
@@ -46,14 +47,3 @@ def typed(value: Any, record_type: type[T], where: str) -> T:
 def pointer(*steps: object) -> str:
     """The JSON Pointer (RFC 6901) that takes these steps."""
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    result = dict(pairs)
-    if len(result) < len(pairs):
-        seen: set[str] = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise ValueError(f"the key {key!r} appears twice in one object")
-            seen.add(key)
-    return result

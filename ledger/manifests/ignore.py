@@ -3,10 +3,10 @@
 The rules come from the evidence, so matching takes polynomial time whatever they are.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from ledger.core.errors import UsageError
-from ledger.core.globs import glob_matches
+from ledger.core.globs import parts_match
 from ledger.manifests.names import composed
 
 
@@ -21,7 +21,7 @@ class IgnoreRules:
         """The first rule that matches this very file or folder."""
         path = composed(name).split("/")
         for pattern, parts in self._rules:
-            if (is_folder or not pattern.endswith("/")) and _matches(parts, path):
+            if (is_folder or not pattern.endswith("/")) and parts_match(path, parts):
                 return pattern
         return None
 
@@ -41,15 +41,3 @@ def _parts(pattern: str) -> list[str]:
             f"{pattern!r} is not an ignore rule", "write rules like *.tmp, cache/ or /logs/**/*.gz"
         )
     return parts if "/" in body else ["**", *parts]
-
-
-def _matches(parts: Sequence[str], path: Sequence[str]) -> bool:
-    reached = {0}  # How many parts of the path the pattern so far can have consumed.
-    for part in parts:
-        if part == "**":
-            reached = set(range(min(reached), len(path) + 1))
-        else:
-            reached = {n + 1 for n in reached if n < len(path) and glob_matches(path[n], part)}
-        if not reached:
-            return False
-    return len(path) in reached

@@ -26,6 +26,7 @@ def check_modes(
     if sys.platform == "win32":
         yield not_checked("modes-unchecked", ".", "this system has no permission bits")
         return
+    owners = {os.geteuid(), 0} if root_may_own else {os.geteuid()}
     above = {folder for name in modes for folder in _folders_above(root, name)}
     for name in sorted(above.union(folders)):
         status = _status(root / name)
@@ -33,23 +34,22 @@ def check_modes(
             yield failed("file-is-link", name, "a link stands in place of this folder")
         elif status and stat.S_ISDIR(status.st_mode) and status.st_mode & _OTHERS_WRITE:
             yield failed("folder-writable", name, f"its mode is {stat.S_IMODE(status.st_mode):04o}")
+        elif status and stat.S_ISDIR(status.st_mode) and status.st_uid not in owners:
+            yield failed("folder-writable", name, "it belongs to another user, who can change it")
     for name, mode in modes.items():
         if (status := _status(root / name)) is None or not stat.S_ISREG(status.st_mode):
             continue
         if (found := stat.S_IMODE(status.st_mode)) != mode:
             yield failed("file-mode", name, f"listed with the mode {mode:04o}, found with {found:04o}")
-        elif status.st_uid != os.geteuid() and not (root_may_own and status.st_uid == 0):
+        elif status.st_uid not in owners:
             yield failed("file-mode", name, "it belongs to another user, who can change it")
 
 
 def check_private(folder: Path, names: Iterable[str]) -> Iterator[Finding]:
     """The folder has the mode 0700, these files in it have 0600, and all are the caller's."""
-    yield from check_modes(folder, dict.fromkeys(names, 0o600), root_may_own=False)
-    if sys.platform != "win32":
-        if (found := mode_of(folder)) != 0o700:
-            yield failed("file-mode", ".", f"a private folder has the mode 0700, and this has {found:04o}")
-        elif folder.lstat().st_uid != os.geteuid():
-            yield failed("file-mode", ".", "it belongs to another user, who can change it")
+    yield from check_modes(folder, dict.fromkeys(names, 0o600), ["."], root_may_own=False)
+    if sys.platform != "win32" and (found := mode_of(folder)) != 0o700:
+        yield failed("file-mode", ".", f"a private folder has the mode 0700, and this has {found:04o}")
 
 
 def require_private_folder(folder: Path, outside: Path | None = None) -> None:

@@ -35,6 +35,7 @@ class Bench(msgspec.Struct):
     keep: bool = False
     onward: tuple[int, int] = (1, 2)
     """The descriptors to which a command's output and errors are passed on."""
+    kills_rest: bool = False
 
 
 @contextlib.contextmanager
@@ -59,7 +60,9 @@ def record_command(
     streams = bench.scratch / "stdout", bench.scratch / "stderr"
     timeout = invocation.timeout and float(invocation.timeout)
     try:
-        ended = run_process(invocation.arguments, cwd, timeout or None, streams, bench.signals, bench.onward)
+        ended = run_process(
+            invocation.arguments, cwd, timeout or None, streams, bench.signals, bench.onward, bench.kills_rest
+        )
     except OSError as error:
         print(f"ledger: cannot run {describe_os_error(error)!a}", file=sys.stderr)
         attempt.tool_result(call, error.strerror, error=True)

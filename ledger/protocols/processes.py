@@ -100,8 +100,9 @@ def run_process(
     kept: tuple[Path, Path],
     received: Sequence[int],
     onward: tuple[int, int],
+    kills_rest: bool = False,
 ) -> Ended:
-    """`received` is what `signals_noted` gives.
+    """`received` is what `signals_noted` gives. With `kills_rest`, nothing in its group outlives the command.
 
     Raises `OSError` if the command cannot start, and `OutputLost` if its output could not be kept.
     """
@@ -137,6 +138,8 @@ def run_process(
         copier.deadline = time.monotonic() + 1
     for copier in copiers:
         copier.join()
+    if kills_rest and not stopped:
+        _end_group(process, signal.SIGKILL)
     for copier in copiers:
         if copier.error:
             raise OutputLost(process.returncode) from copier.error

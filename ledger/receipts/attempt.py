@@ -3,12 +3,14 @@
 import operator
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
 import msgspec
 
 from ledger.core.decimals import Number, to_decimal
+from ledger.core.digests import digest_chunks
 from ledger.core.errors import UsageError
 from ledger.core.records import Extension, Record, encode
 from ledger.log.bodies import encode_body
@@ -50,6 +52,8 @@ class Attempt:
         self.task, self.trial = cell
         self._drafts: dict[tuple[str, str], Entry] = {}
         self._ending: tuple[e.Status, str | None] = "valid", None
+        self._judged: dict[str, str] = {}
+        self._workspaces: list[Path] = []
 
     def message(self, role: str, content: object) -> None:
         self._writer.write(self._draft(e.Message, "role", role), content)
@@ -204,6 +208,13 @@ class Attempt:
     def _artifact_names(self) -> set[str]:
         attempt = self._writer.state.open.get(self._seq)
         return set(attempt.artifacts if attempt else ())
+
+    def _keep_to_judge(self, name: str, content: bytes | Path) -> None:
+        """A contract and a hidden suite may both judge one artifact, if they are given the same bytes."""
+        digest = digest_chunks(file_chunks(content) if isinstance(content, Path) else [content])
+        if self._judged.get(name) != digest:
+            self.artifact(name, content)
+            self._judged[name] = digest
 
     def _exited(self, **fields: object) -> None:
         self._writer.append(e.Exit, attempt=self._seq, **fields)

@@ -98,7 +98,8 @@ def test_a_fault_of_mode_fails_only_on_request(case, root):
 def test_files_must_be_the_callers(root, tmp_path, monkeypatch):
     study = write_study(tmp_path / "study")
     monkeypatch.setattr(os, "geteuid", lambda: root.stat().st_uid + 1)
-    assert codes(ledger.verify(root, modes=True)) == codes(ledger.verify(study, modes=True)) == {"file-mode"}
+    assert codes(ledger.verify(root, modes=True)) - {"folder-writable"} == {"file-mode"}
+    assert codes(ledger.verify(study, modes=True)) == {"file-mode", "folder-writable"}
 
 
 def test_links_are_followed_on_request_but_not_under_modes(root):

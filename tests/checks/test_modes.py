@@ -30,7 +30,7 @@ def test_a_private_folder_cannot_be_read_by_others(folder):
 
 def test_what_another_user_owns_is_not_private(folder, monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: folder.stat().st_uid + 1)
-    assert found(folder) == [("file-mode", "inner/a"), ("file-mode", ".")]
+    assert found(folder) == [("folder-writable", "."), ("folder-writable", "inner"), ("file-mode", "inner/a")]
 
 
 def test_a_link_does_not_stand_in_for_a_folder(folder):

@@ -133,12 +133,11 @@ def test_folders_that_are_not_there_are_not_listed_for_their_modes(tmp_path):
     assert (found, peak < 1 << 20) == ([], True)
 
 
-def test_a_deep_workspace_path_is_not_copied_for_each_part():
-    class Parts(list):
-        def __getitem__(self, span):
-            copied.append(len(found := super().__getitem__(span)))
-            return found
-
-    copied = []
-    assert leaks._is_named(Parts(["a"] * 1000 + ["b"]), [["a", "b"]])
-    assert max(copied) == 2
+def test_each_part_of_a_deep_workspace_path_is_looked_at_a_few_times(monkeypatch):
+    looked_at = []
+    monkeypatch.setattr(
+        "ledger.core.globs.glob_matches", lambda part, glob: looked_at.append(part) or part == glob
+    )
+    (leak,) = leaks.find_leaks({"a/" * 1000 + "b": "any"}, names=["a/b"], digests=())
+    assert leak.code == "hidden-by-name"
+    assert len(looked_at) < 3000

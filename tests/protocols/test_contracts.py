@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 import ledger
 from ledger.protocols.contracts import records as r
-from tests.native.helpers import codes, plan
+from tests.native.helpers import codes, plan, write
 from tests.protocols.helpers import faults, run_of
 
 TOML = """
@@ -241,3 +241,78 @@ def test_a_check_has_no_field_that_it_would_ignore(extra):
         ledger.AcceptanceTest(
             "positive", "It cites.", "a", (ledger.Assertion(op="contains", text="x", **extra),)
         )
+
+
+@pytest.mark.parametrize("result", ["failed", "passed", [False]])
+def test_a_result_is_no_word(contract, result):
+    with pytest.raises(ledger.UsageError, match="True, False or None"):
+        worked(contract, last=lambda work, attempt: work.tested("fair", result))
+
+
+def status_of(path, **options):
+    report = ledger.verify(path, trust="me.pub", **options)
+    assert report, report.findings
+    return report.facts["outcome"].split()[3].rstrip(",")
+
+
+def test_a_file_is_delivered_by_its_path(contract):
+    Path("summary").write_text("So says [1].")
+    assert status_of(worked(contract, summary=Path("summary"))) == "independently-tested"
+    with pytest.raises(ledger.UsageError, match="bytes or a Path"):
+        worked(contract, summary="summary")
+
+
+def test_what_is_delivered_after_a_stop_proves_nothing_until_it_is_lifted(contract):
+    def stop(work, attempt):
+        work.stopped("no-source")
+
+    def lift(work, attempt):
+        work.approved("no-source", by="editor")
+        work.tested("fair", True, judge="editor")
+        work.finish("None known.")
+
+    def overclaim(work, attempt):
+        work.tested("fair", True, judge="editor")
+        for step in (r.Tested("cites", "passed"), r.Finished("self-tested", ("None known.",))):
+            attempt._state(r.EVENT, step)
+
+    assert status_of(worked(contract, stop)) == "unproven"
+    assert status_of(worked(contract, stop, last=lift)) == "independently-tested"
+    assert faults(worked(contract, stop, last=overclaim)) == ["status-overclaimed"]
+
+
+def test_a_contract_and_a_hidden_suite_judge_one_artifact(contract):
+    suite = ledger.HiddenSuite.of(write("hidden", {"key": b"answers"}))
+    suite.save("hidden.json")
+    summary = Path(write("work", {"summary.md": b"So says [1]."}), "summary.md")
+    own = plan(["a"], contract=contract.digest, hidden=suite.digest)
+    with ledger.Run.create("run", own) as run, run.attempt("a") as attempt:
+        work = ledger.Work(attempt, contract)
+        suite.screen(attempt, "work")
+        work.deliver("summary.md", summary)
+        with pytest.raises(ledger.UsageError):
+            work.deliver("summary.md", b"Another [1].")
+        work.tested("fair", True, judge="editor")
+        work.finish("None known.")
+        suite.score(attempt, summary, lambda kept: 1, verifier="hidden")
+    sealed = ledger.seal("run", "run.gcbundle", key="me.key").path
+    assert status_of(sealed, documents="hidden.json", strict=True) == "independently-tested"
+
+
+@pytest.mark.parametrize(
+    ("summary", "passes"),
+    [
+        (b'{"p": 0.10}', True),
+        (b'{"p": 1e-1}', True),
+        (b'{"p": "0.1"}', False),
+        (b'{"p": 0.11}', False),
+        (b"{}", False),
+    ],
+)
+def test_a_check_of_a_fraction(summary, passes):
+    check = r"""{ op = "count", text = '\[\d+\]', min = 1 }"""
+    Path("contract.toml").write_text(TOML.replace(check, '{ op = "json-equals", text = "p", value = 0.1 }'))
+    with pytest.raises(ledger.InputError, match="json-number"):
+        ledger.Contract.load("contract.toml")
+    Path("contract.toml").write_text(TOML.replace(check, '{ op = "json-number", text = "p", value = 0.1 }'))
+    assert (status_of(worked(ledger.Contract.load("contract.toml"), summary=summary)) != "unproven") is passes

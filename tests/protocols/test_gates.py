@@ -274,3 +274,48 @@ def test_an_empty_folder_in_place_of_a_file_is_a_change_to_that_file(terms):
 def test_an_empty_path_for_the_terms_is_bad_input(cli):
     status, text = cli("gate", ".", "--terms", "", "--claim", "claim.json", "-o", "out", "--key", "me.key")
     assert (status, "cannot read" in text) == (2, True), text
+
+
+def test_a_claim_that_repeats_a_key_is_invalid(terms):
+    assert outcome(terms, b'{"status": "failed", ' + json.dumps(CLAIM).encode()[1:]) == "invalid-claim"
+
+
+@pytest.mark.parametrize(
+    ("target", "allow", "expected"),
+    [
+        ("b.txt", (), "gate-passed"),
+        (".git/HEAD", (), "scope-violation"),
+        ("../me.pub", (), "scope-violation"),
+        ("../me.pub", "new", "gate-passed"),
+    ],
+)
+def test_a_new_link_leads_to_what_the_gate_sees(terms, target, allow, expected):
+    os.symlink(target, "repo/new")
+    claim = CLAIM | {"files_changed": [*CLAIM["files_changed"], {"path": "new", "change": "created"}]}
+    assert outcome(replace(terms, allow=allow), claim) == expected
+
+
+def test_nothing_that_a_command_leaves_running_outlives_the_gate(terms):
+    os.mkfifo("held")
+    reader = os.open("held", os.O_RDONLY | os.O_NONBLOCK)
+    script = "exec 3>../held; sleep 600 >/dev/null 2>&1 &"
+    assert outcome(replace(terms, commands=[["sh", "-c", script]])) == "gate-passed"
+    assert os.read(reader, 1) == b""  # With a writer left, this would raise.
+    os.close(reader)
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        ("true && false", 2),
+        ("true|false", 2),
+        ("true\nfalse", 2),
+        ("sh -c 'true && false'", 1),
+        ('true "a;b" \\;', 0),
+    ],
+)
+def test_the_command_refuses_what_only_a_shell_would_read(terms, cli, command, status):
+    Path("claim.json").write_text(json.dumps(CLAIM))
+    options = ("--claim", "claim.json", "--base", terms.base, "-o", "out.gcbundle", "--key", "me.key")
+    assert cli("gate", "repo", *options, "--run", command)[0] == status
+    assert Path("out.gcbundle").exists() is (status != 2)

@@ -5,7 +5,7 @@ import pytest
 
 import ledger
 from ledger.protocols.hidden.suite import EVENT, _listing
-from tests.native.helpers import codes, plan, sealed, write
+from tests.native.helpers import codes, contents, plan, sealed, write
 from tests.protocols.helpers import faults, run_of
 
 
@@ -93,3 +93,57 @@ def test_a_git_history_is_not_called_clean(suite):
 def test_every_form_of_a_git_history_is_not_checked(suite, path):
     write("work", {path: b"gitdir: ../repo"})
     assert [finding.code for finding in suite.leaks("work")] == ["hidden-unchecked"]
+
+
+@pytest.mark.parametrize(
+    ("glob", "hidden"),
+    [("**/x.py", True), ("./x.py", True), ("a/**/*.py", True), ("b/*.py", True), ("a/*.py", False)],
+)
+def test_the_globs_of_hidden_names(suite, glob, hidden):
+    write("other", {"a/b/x.py": b"x"})
+    assert bool(ledger.HiddenSuite.of("verifier", names=glob).leaks("other")) is hidden
+
+
+def scored(suite, hand_in, path="work/out/[1].txt", **fields):
+    with (
+        ledger.Run.create("run", plan(["a"], hidden=suite.digest, **fields)) as run,
+        run.attempt("a") as attempt,
+    ):
+        suite.screen(attempt, "work")
+        hand_in()
+        reward = suite.score(attempt, path, lambda kept: kept.read_bytes() == b"answers", verifier="sim")
+    report = ledger.verify("run", documents="hidden.json")
+    assert (codes(report), report.facts["measured"]) == ([], 1)
+    return reward
+
+
+def link_in_out(target):
+    os.mkdir("work/out")
+    os.symlink(target, "work/out/[1].txt")
+
+
+@pytest.mark.parametrize(
+    "hand_in",
+    [
+        lambda: None,
+        lambda: os.makedirs("work/out/[1].txt"),
+        lambda: os.symlink("../verifier/cases", "work/out"),
+        lambda: link_in_out("../../verifier/cases/[1].txt"),
+    ],
+    ids=["absent", "a folder", "through a link", "a link"],
+)
+def test_an_agent_that_hands_in_no_file_of_its_own_has_failed(suite, hand_in):
+    assert scored(suite, hand_in) == 0
+    assert b"answers" not in b"".join(contents("run").values())
+
+
+def test_a_link_may_lead_to_the_agents_own_file_or_be_the_harnesss(suite):
+    os.symlink(".", "alias")
+    assert scored(
+        suite, lambda: (write("work", {"x": b"answers"}), link_in_out("../x")), "alias/work/out/[1].txt"
+    )
+
+
+def test_no_file_earns_no_zero_where_lower_is_better(suite):
+    with pytest.raises(ledger.InputError, match="absent"):
+        scored(suite, lambda: None, scoring=ledger.Scoring(better="lower"))

@@ -17,6 +17,7 @@ class Account:
         self.finished: r.Finished | None = None
         self.stops = set(stops)
         """The conditions that have come about, and that no person has lifted."""
+        self._delivered_under: set[str] = set()
         self._approvals = Counter[str]()
         self._actions = {tool: action for action, tools in contract.permissions.items() for tool in tools}
 
@@ -39,6 +40,11 @@ class Account:
                     "checkpoint-unapproved", where, f"nobody but the doer approved {checkpoint!r} first"
                 )
 
+    def deliver(self, artifact: str) -> None:
+        """What is handed in after a stop may be kept, and proves nothing until that stop is lifted."""
+        if artifact in {*self.contract.outputs, *(test.artifact for test in self.contract.tests.values())}:
+            self._delivered_under |= self.stops
+
     def take(self, step: r.Step, where: str) -> Iterator[Finding]:
         contract = self.contract
         if isinstance(step, r.Acted):
@@ -52,6 +58,7 @@ class Account:
             if step.by != self._doer:
                 self._approvals[step.checkpoint] += 1
                 self.stops.discard(step.checkpoint)
+                self._delivered_under.discard(step.checkpoint)
         elif isinstance(step, r.Stopped):
             self.stops.add(step.condition)
         elif isinstance(step, r.Finished):
@@ -65,7 +72,8 @@ class Account:
         """If the results of the declarative tests are as stated."""
         tests, results = self.contract.tests, self.results
         met = {
-            "self-tested": all(name in results and results[name].result == "passed" for name in tests),
+            "self-tested": not self._delivered_under
+            and all(name in results and results[name].result == "passed" for name in tests),
             "independently-tested": not any(self._by_doer().values()),
             "recomputed": all(test.checks for test in tests.values()),
         }

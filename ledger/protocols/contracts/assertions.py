@@ -8,10 +8,13 @@ import sys
 import time
 import weakref
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from typing import Any, Literal, TypeAlias, cast
 
 import msgspec
+from msgspec.structs import force_setattr
 
+from ledger.core.decimals import to_decimal
 from ledger.core.errors import InputError, LedgerError, describe_os_error
 from ledger.core.records import Count, Record
 from ledger.protocols.contracts import matching_process
@@ -37,11 +40,15 @@ class OutOfTime(LedgerError):
 class Assertion(Record, frozen=True, kw_only=True):
     """`text` is a substring, a regular expression, or a `Path`. Counts and lengths lie in `min` to `max`."""
 
-    op: Literal["contains", "lacks", "count", "json-exists", "json-equals", "json-length"]
+    op: Literal["contains", "lacks", "count", "json-exists", "json-equals", "json-number", "json-length"]
     text: str
     min: Count | None = None
     max: Count | None = None
     value: Any = None
+
+    def __post_init__(self) -> None:
+        if self.op == "json-number":
+            force_setattr(self, "value", to_decimal(self.value, "the value of a json-number check"))
 
 
 class Matcher:
@@ -133,6 +140,8 @@ def _holds(
         return found is not _ABSENT
     if assertion.op == "json-equals":
         return _equal(found, assertion.value)
+    if assertion.op == "json-number":
+        return type(found) in (int, float) and Decimal(str(found)) == Decimal(assertion.value)
     if empty_if_absent and (found is None or found is _ABSENT):
         return _within(assertion, 0)
     return isinstance(found, list | str) and _within(assertion, len(found))

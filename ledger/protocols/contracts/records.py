@@ -43,12 +43,14 @@ class AcceptanceTest(Record, frozen=True):
         if (self.artifact is None) != (not self.checks):
             raise ValueError("a test has both an artifact and checks, or neither")
         for check in self.checks:
+            if isinstance(check.value, float):
+                raise ValueError("a json-equals check takes no fraction; json-number does")
             canonical.check(check.value, "the value of a check")
             if check.op in ("count", "json-length") and not check.min and check.max is None:
                 raise ValueError(f"a {check.op} check cannot fail without a min or a max")
             if check.op not in ("count", "json-length") and (check.min, check.max) != (None, None):
                 raise ValueError(f"a {check.op} check takes no min or max")
-            if check.op != "json-equals" and check.value is not None:
+            if check.op not in ("json-equals", "json-number") and check.value is not None:
                 raise ValueError(f"a {check.op} check takes no value")
             if check.max is not None and check.max < (check.min or 0):
                 raise ValueError("a check cannot hold if its min is over its max")

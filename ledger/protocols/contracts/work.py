@@ -1,6 +1,8 @@
 """`Work`: accounting for an attempt under a contract."""
 
+import os
 from collections.abc import Iterable
+from pathlib import Path
 
 from ledger.core.arguments import several
 from ledger.core.errors import UsageError
@@ -45,13 +47,20 @@ class Work:
         self._require_among(condition, self._account.contract.stop_conditions, "stop condition")
         self._record(r.Stopped(condition))
 
-    def deliver(self, name: str, content: bytes) -> None:
-        """Keep an artifact, for `finish` to run the contract's checks on."""
-        self._attempt.artifact(name, content)
-        self._delivered[name] = bytes(content)
+    def deliver(self, name: str, content: bytes | os.PathLike[str]) -> None:
+        """Keep an artifact, given as bytes or as a `Path`, for `finish` to run the contract's checks on."""
+        if isinstance(content, os.PathLike):
+            content = Path(content).read_bytes()
+        elif not isinstance(content, bytes | bytearray | memoryview):
+            raise UsageError(f"what is delivered is bytes or a Path, not a {type(content).__name__}")
+        self._attempt._keep_to_judge(name, data := bytes(content))
+        self._delivered[name] = data
+        self._account.deliver(name)
 
     def tested(self, test: str, passed: bool | None, *, judge: str | None = None) -> None:
         """The result of a test that has no checks: None if it was not run. The default judge is the doer."""
+        if passed not in (True, False, None):
+            raise UsageError(f"a test's result is True, False or None, not {passed!r}")
         tests, results = self._account.contract.tests, self._account.results
         self._require_among(test, [n for n in tests if not tests[n].checks and n not in results], "open test")
         self._record(r.Tested(test, "not-run" if passed is None else "passed" if passed else "failed", judge))

@@ -1,5 +1,6 @@
 """What a gate demands, what a worker claims, and what the gate saw."""
 
+import json
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
@@ -14,12 +15,13 @@ from ledger.core.digests import identity
 from ledger.core.durable import StrPath
 from ledger.core.errors import UsageError
 from ledger.core.records import END, Name, Record, Sha256, check_fields
+from ledger.core.repeats import without_repeats
 from ledger.protocols.gates.judging import ChangeKind, Known, matches, scope_violations
 
 RULES, BEFORE, AFTER, CLAIM = "ledger.gate", "ledger.gate.before", "ledger.gate.after", "claim"
 MAX_CLAIM_BYTES = 1 << 20
 
-Mode = Literal["file", "executable", "link", "folder", "special"]
+Mode = Literal["file", "executable", "link", "outward-link", "folder", "special"]
 Globs = Annotated[Sequence[Name], Meta(max_length=256)]
 Command = Annotated[Sequence[Annotated[str, Meta(pattern=r"^[^\x00]*" + END)]], Meta(min_length=1)]
 
@@ -104,7 +106,8 @@ def before_commands(gate: Gate, claim_bytes: bytes, state: TreeState) -> tuple[K
         if len(claim_bytes) > MAX_CLAIM_BYTES:
             raise msgspec.DecodeError("it is too large")
         claim = msgspec.json.decode(records.as_utf8(claim_bytes), type=WorkerClaim)
-    except records.DECODE_ERRORS as error:
+        json.loads(records.as_utf8(claim_bytes), object_pairs_hook=without_repeats, parse_int=str)
+    except (*records.DECODE_ERRORS, ValueError) as error:
         return Known(invalid_claim=True), [f"the claim cannot be read: {records.explain(error, claim_bytes)}"]
     claimed = [(item.path, item.change) for item in claim.files_changed]
     actual = {change.path: change.change for change in state.changes}
@@ -114,6 +117,11 @@ def before_commands(gate: Gate, claim_bytes: bytes, state: TreeState) -> tuple[K
             claimed, actual, allow=gate.allow, only=gate.only, scratch=gate.scratch, folders=folders
         )
     )
+    violations += [
+        f"{change.path} is a link to something that the gate does not see"
+        for change in state.changes
+        if change.mode == "outward-link" and not matches(change.path, gate.allow)
+    ]
     known = Known(
         invalid_claim=False,
         out_of_scope=bool(violations),

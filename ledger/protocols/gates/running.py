@@ -50,6 +50,7 @@ def run_gate(
     require_writable(output)
     with workbench() as bench:
         bench.onward = 2, 2  # Or the worker's code could print a verdict of its own.
+        bench.kills_rest = True  # Or it could change the tree after the last look at it.
         with Run.create(bench.scratch / "run", plan) as run, run.attempt(id_of(plan.tasks[0])) as attempt:
             outcome, reasons = _judge(attempt, gate, repository, base, claim, bench)
             if outcome != "gate-passed":

@@ -19,6 +19,7 @@ from ledger.core.errors import InputError
 from ledger.manifests.tree import file_chunks
 from ledger.protocols.gates.judging import matches
 from ledger.protocols.gates.records import Changed, Mode, TreeState
+from ledger.protocols.processes import child_environment
 from ledger.receipts.stated import printable
 
 Listing = dict[str, tuple[Mode, str]]
@@ -85,6 +86,8 @@ def state_of(repository: Path, base: Listing, ignore: Sequence[str]) -> TreeStat
         ):
             continue
         digest = digest_chunks(_content(repository / path, status)) if readable else None
+        if mode == "link" and _leads_out(repository, path):
+            mode = "outward-link"
         changes.append(Changed(printable(path), "modified" if before else "created", mode, digest))
     changes += [Changed(printable(path), "deleted") for path in unseen]
     return TreeState(tuple(sorted(changes, key=lambda change: change.path)))
@@ -93,7 +96,7 @@ def state_of(repository: Path, base: Listing, ignore: Sequence[str]) -> TreeStat
 def _git(repository: Path, *arguments: str) -> "subprocess.Popen[bytes]":
     if not os.path.lexists(repository / ".git"):
         raise InputError(f"{repository} is not the top of a git work tree")
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    environment = {name: value for name, value in child_environment().items() if not name.startswith("GIT_")}
     environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
     pipe, command = subprocess.PIPE, [*_GIT, "--git-dir", str(repository / ".git"), *arguments]
     try:
@@ -145,6 +148,11 @@ def _mode_of(status: os.stat_result) -> Mode:
     if stat.S_ISREG(status.st_mode) and not status.st_mode & (stat.S_ISUID | stat.S_ISGID):
         return "executable" if status.st_mode & stat.S_IXUSR else "file"
     return "link" if stat.S_ISLNK(status.st_mode) else "special"
+
+
+def _leads_out(repository: Path, link: str) -> bool:
+    top, target = repository.resolve(), Path(os.path.realpath(repository / link))
+    return not target.is_relative_to(top) or ".git" in target.relative_to(top).parts
 
 
 def _content(path: Path, status: os.stat_result) -> Iterator[bytes]:

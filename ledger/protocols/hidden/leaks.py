@@ -1,10 +1,11 @@
 """Whether a workspace holds anything that is hidden: by its name, or by its content under another name."""
 
 from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 
 from ledger.core.digests import identity
 from ledger.core.findings import Finding, failed
-from ledger.core.globs import glob_matches
+from ledger.core.globs import parts_match
 
 _EMPTY = identity(b"")
 
@@ -16,19 +17,12 @@ def find_leaks(
 
     Each of `names` is a glob that is matched, whatever the case, against every run of a path's parts.
     """
-    globs = [name.casefold().strip("/").split("/") for name in names]
+    own = ([part for part in name.casefold().split("/") if part not in ("", ".")] for name in names)
+    globs = [["**", *parts, "**"] for parts in own if parts]
     for path, digest in workspace.items():
-        if _is_named(path.casefold().split("/"), globs):
+        if any(map(partial(parts_match, path.casefold().split("/")), globs)):
             yield failed("hidden-by-name", path, "the workspace holds this, and its name is a hidden one")
         elif digest is None:
             yield failed("hidden-by-link", path, "a link or a device could lead to anything")
         elif digest in digests and digest != _EMPTY:
             yield failed("hidden-by-digest", path, "it has the content of a hidden file")
-
-
-def _is_named(parts: list[str], globs: list[list[str]]) -> bool:
-    return any(
-        all(map(glob_matches, parts[start : start + len(glob)], glob))
-        for glob in globs
-        for start in range(len(parts) - len(glob) + 1)
-    )

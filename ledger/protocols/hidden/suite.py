@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -100,6 +100,7 @@ class HiddenSuite(Record, frozen=True, tag_field="kind", tag="ledger.hidden/1"):
         if leaks := failures(self._leaks_in(listing)):
             raise VerificationError(*leaks)
         attempt._state(EVENT, listing)
+        attempt._workspaces.append(Path(workspace).resolve())
 
     def score(
         self,
@@ -109,10 +110,20 @@ class HiddenSuite(Record, frozen=True, tag_field="kind", tag="ledger.hidden/1"):
         *,
         verifier: str | None = None,
     ) -> Number:
-        """Keep the agent's final file, and record as its verdict what `scorer` makes of those very bytes."""
+        """Keep the agent's final file, and record as its verdict what `scorer` makes of those very bytes.
+
+        If it is absent, or a link leads out of the workspace to it, the attempt fails with the reward 0.
+        """
+        if not _is_own_file(Path(artifact).absolute(), attempt._workspaces):
+            if attempt._writer.state.plan.scoring.better == "lower":
+                hint = "where lower is better, call fail and give the worst reward yourself"
+                raise InputError(f"{artifact} is absent, or a link leads out of the workspace to it", hint)
+            attempt.fail("no-artifact")
+            attempt.reward(0, verifier=verifier)
+            return 0
         with tempfile.TemporaryDirectory(prefix="ledger-") as folder:
             copy = Path(shutil.copyfile(artifact, Path(folder, os.path.basename(artifact))))
-            attempt.artifact(copy.name, copy)
+            attempt._keep_to_judge(copy.name, copy)
             reward = scorer(copy)
         attempt.reward(reward, verifier=verifier, artifact=copy.name)
         return reward
@@ -124,6 +135,16 @@ class HiddenSuite(Record, frozen=True, tag_field="kind", tag="ledger.hidden/1"):
             cause = "the workspace has a git history, which was not searched and may hold hidden files"
             findings.append(not_checked("hidden-unchecked", store.partition("/objects/")[0], cause))
         return findings
+
+
+def _is_own_file(path: Path, workspaces: Sequence[Path]) -> bool:
+    """A workspace had no link when it was screened, so one that leads out of it is the agent's doing."""
+
+    def is_inside(place: Path) -> bool:
+        return any(map(place.is_relative_to, workspaces))
+
+    links = (step.parent.resolve() / step.name for step in (path, *path.parents) if step.is_symlink())
+    return path.is_file() and (is_inside(path.resolve()) or not any(map(is_inside, links)))
 
 
 def _listing(folder: Path, follow_links: bool = False) -> Workspace:
