@@ -23,9 +23,10 @@ from ledger.protocols.admission.history import MAX_RUN_IDS, Ticket
 from ledger.protocols.admission.policy import Check, Policy, Suite
 from ledger.protocols.admission.requests import Request, Submission, open_request, submitter_of
 from ledger.protocols.admission.results import Rescored, Result
-from ledger.protocols.admission.suites import suite_of
+from ledger.protocols.admission.suites import borrows_exposed, suite_of
 from ledger.protocols.analysis.measures import measure
 from ledger.protocols.rescoring import Rescorer, rescore
+from ledger.receipts.plan import Plan
 
 Rescorers = Mapping[str, Rescorer]
 
@@ -94,11 +95,11 @@ def derive(
         required = {*policy.required_checks, *(suite.required_checks if suite else ())}
         if faults := list(_unmet(required, report.facts, unchecked, submission)):
             raise VerificationError(*faults)
-        rescored, disagreements = _rescore(suite, evidence, rescorers, stated)
+        rescored, disagreements = _rescore(suite, plan, evidence, rescorers, stated)
     labelled = derive_label(
         claim,
         suite.held_out if suite else None,
-        exposed=bool(suite and suite.exposed),
+        exposed=suite.exposed if suite else borrows_exposed(plan, policy),
         pinned=standing.is_claim_pinned(claim, run.outcome),
         time_roots=policy.time_roots,
     )
@@ -211,12 +212,12 @@ def _unmet(
 
 
 def _rescore(
-    suite: Suite | None, evidence: Evidence, rescorers: Rescorers, stated: Rescored | None
+    suite: Suite | None, plan: Plan, evidence: Evidence, rescorers: Rescorers, stated: Rescored | None
 ) -> tuple[Rescored | None, list[Finding]]:
     if suite is None or (name := suite.rescorer) is None:
         return None, []
     if name in rescorers:
-        judged, faults = rescore(name, rescorers[name], evidence.attempts)
+        judged, faults = rescore(name, rescorers[name], evidence.attempts, plan)
         return Rescored(name, judged, len(faults)), faults
     if stated is None:
         hint = f"pass it with --rescorer {name}=..."

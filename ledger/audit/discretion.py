@@ -4,14 +4,15 @@ from ledger.audit.evidence import Evidence
 from ledger.core.errors import rejected
 from ledger.log.reading import LogReader
 from ledger.receipts.entries import DECODER, Artifact
+from ledger.receipts.plan import has_held_out
 
 _HINT = "submit a release made with --withhold-bodies and, if it has artifacts, --withhold '*'"
 
 
 def require_discreet(evidence: Evidence, *, artifacts: bool) -> None:
-    """If the plan binds an epoch, every body is withheld. `artifacts` lets those of attempts stay."""
+    """If any task is held out, every body is withheld. `artifacts` lets those of attempts stay."""
     tree, run = evidence._contents.tree, evidence._contents.run
-    if run is None or run.outcome.plan.epoch is None:
+    if run is None or not has_held_out(run.outcome.plan):
         return
     for log in run.logs:
         absences = log.reader.absences

@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
     commit.add_argument(
         "--trigger", choices=get_args(Trigger), default="schedule", help="why the last one ends"
     )
-    commit.add_argument("--domain", default=DOMAIN, help="of the commitments")
+    commit.add_argument("--domain", help=f"of the commitments (default: as before, or {DOMAIN})")
 
     compromise = action("compromise", _compromise, "mark epochs that have been replaced as leaked")
     compromise.add_argument("epoch", nargs="+", metavar="EPOCH")

@@ -105,9 +105,9 @@ def _export(arguments: Namespace) -> int:
 
 
 def _import(arguments: Namespace) -> int:
-    from ledger.registry.copying import import_folder
-
-    copied = import_folder(arguments.folder, arguments.registry, arguments.bundles, rescorers(arguments))
+    copied = ledger.Registry.import_folder(
+        arguments.folder, arguments.registry, bundles=arguments.bundles, rescorers=rescorers(arguments)
+    )
     return _tell_copied("imported to", copied, arguments)
 
 

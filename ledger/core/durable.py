@@ -135,9 +135,9 @@ def require_free(folder: Path) -> None:
         raise already_exists(folder)
 
 
-def require_writable(path: Path) -> None:
+def require_writable(path: Path, *, replace: bool = False) -> None:
     """Refuse before long work an output that would be refused after it."""
-    if os.path.lexists(path):
+    if not replace and os.path.lexists(path):
         raise already_exists(path)
     probe = temporary_in(path.parent)
     with _blaming(path, probe):

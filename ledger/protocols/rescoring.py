@@ -12,7 +12,7 @@ from ledger.core.durable import StrPath
 from ledger.core.errors import InputError, describe_os_error, rejected
 from ledger.core.findings import Finding, failed
 from ledger.core.records import DECODE_ERRORS, as_utf8
-from ledger.receipts.plan import Cell
+from ledger.receipts.plan import Cell, Plan, has_held_out
 from ledger.receipts.recorded import RecordedAttempt
 
 Rescorer: TypeAlias = Callable[[RecordedAttempt], Number]
@@ -44,14 +44,16 @@ class ExactMatch:
         return int(b"".join(event.chunks()).strip() == answer.strip())
 
 
-def rescore(name: str, rescorer: Rescorer, attempts: Iterable[RecordedAttempt]) -> tuple[int, list[Finding]]:
+def rescore(
+    name: str, rescorer: Rescorer, attempts: Iterable[RecordedAttempt], plan: Plan
+) -> tuple[int, list[Finding]]:
     """How many rewards were judged again, and a fault for each that differs. Raises if one could not be."""
-    judged, faults = 0, []
+    judged, faults, secret = 0, [], plan.hidden is not None or has_held_out(plan)
     for attempt in attempts:
         if attempt.reward is None:
             continue
         where = f"{Cell(attempt.task, attempt.trial)}, attempt {attempt.number}"
-        deserved = deserved_by(name, rescorer, attempt, where)
+        deserved = deserved_by(name, rescorer, attempt, where, secret=secret)
         judged += 1
         if deserved != (stated := format_ratio(attempt.reward)):
             faults.append(
@@ -60,9 +62,14 @@ def rescore(name: str, rescorer: Rescorer, attempts: Iterable[RecordedAttempt]) 
     return judged, faults
 
 
-def deserved_by(name: str, rescorer: Rescorer, attempt: RecordedAttempt, where: str) -> str:
+def deserved_by(
+    name: str, rescorer: Rescorer, attempt: RecordedAttempt, where: str, *, secret: bool = False
+) -> str:
+    """If the answers are `secret`, the words of an error are left out, since they could quote one."""
     try:
         return format_ratio(Fraction(to_decimal(rescorer(attempt), "its reward")))
     except (Exception, SystemExit) as error:  # Somebody else's code, reading what a stranger sent.
-        cause = f"the rescorer {name!r} did not finish: {type(error).__name__}: {error}"
-        raise rejected("check-not-run", where, cause) from error
+        cause = f"the rescorer {name!r} did not finish: {type(error).__name__}"
+        if secret:
+            raise rejected("check-not-run", where, cause) from None
+        raise rejected("check-not-run", where, f"{cause}: {error}") from error

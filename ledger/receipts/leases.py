@@ -106,6 +106,15 @@ class LeaseBook:
             cause = f"replayed, the ruling is {ruling.reason} with {ruling.remaining} left, at {ruling.prior}"
             raise rejected("lease-ruling", where, cause)
 
+    def granting(self, terms: Lease) -> str | None:
+        """The first lease that was issued on these terms, whatever its serial."""
+        alike = (
+            lease
+            for lease, held in self.held.items()
+            if msgspec.structs.replace(held.terms, serial=terms.serial) == terms
+        )
+        return next(alike, None)
+
     def rule(self, request: LeaseRequest) -> Ruling:
         reason, remaining = self._decide(request)
         after = identity(DOMAIN + self.state.encode() + records.encode(request))

@@ -195,3 +195,7 @@ def name_of(system: str | System) -> str:
 def task_set_digest(tasks: Iterable[str | Task]) -> str:
     """The identity of a set of tasks, whatever their order."""
     return identity(records.encode(sorted(map(as_task, tasks), key=id_of)))
+
+
+def has_held_out(plan: Plan) -> bool:
+    return plan.epoch is not None or any(as_task(task).visibility == "held-out" for task in plan.tasks)

@@ -129,11 +129,13 @@ class Run(Recording):
         not_before: int = 0,
         expires_after: int | None = None,
         step: int | None = None,
+        once: bool = False,
     ) -> str:
         """Allow so many calls of a tool in exactly this scope, by any attempt of this shard. Gives the id.
 
         `scope` is bytes, a path or a JSON value. `subject` is by default the plan's system. Steps are the
         harness's own count, which never goes back; without one, a request is made at the latest.
+        With `once`, a shard that has issued these terms before gives that lease again, however spent.
         """
         with self._writer.lock:
             terms = Lease(
@@ -146,6 +148,8 @@ class Run(Recording):
                 serial=self._writer.state.size,
             )
             records.check_fields(terms)
+            if once and (earlier := self._writer.state.leases.granting(terms)):
+                return earlier
             lease = identity(records.encode(terms))
             transition(self._writer, lambda at: Issue(step=at, lease=lease, terms=terms), step)
         return lease

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class Copied(msgspec.Struct, frozen=True):
-    """What `Registry.export` wrote."""
+    """What `Registry.export` or `Registry.import_folder` wrote."""
 
     location: str
     digest: str

@@ -14,6 +14,7 @@ from ledger.protocols.admission.exposure import EpochState, HeldOut
 from ledger.protocols.admission.history import Compromised
 from ledger.protocols.admission.policy import Policy, Suite
 from ledger.protocols.heldout.records import Epoch, Epochs
+from ledger.receipts.plan import id_of
 from ledger.registry.appending import Head
 
 _STATES = get_args(EpochState)
@@ -38,6 +39,7 @@ def follow(head: Head, published: Published, signers: Sequence[Signer]) -> None:
     epochs = {name: published.manifest.find(suite.epoch or "") for name, suite in policy.suites.items()}
     if not any(epochs.values()):
         raise UsageError("no suite of this registry is of any of these epochs", "add one with add-suite")
+    _require_none_dropped(policy, published.manifest)
     for epoch in published.manifest.epochs:
         if as_time(epoch.snapshot.committed_at) - now > CLOCK_SLACK:
             raise rejected("epoch-dates", f"epoch {epoch.snapshot.id}", "it is dated in the future")
@@ -53,6 +55,20 @@ def follow(head: Head, published: Published, signers: Sequence[Signer]) -> None:
     }
     if suites != policy.suites:
         head.change_policy(replace(policy, suites=suites), signers)
+
+
+def _require_none_dropped(policy: Policy, manifest: Epochs) -> None:
+    """A case's age and fate are those of its earlier epochs. Two benchmarks may share just a name."""
+    benchmark = manifest.epochs[0].snapshot.benchmark
+    ids = {case.id for epoch in manifest.epochs for case in epoch.cases}
+    for suite in policy.suites.values():
+        known = suite.held_out and suite.held_out.snapshot
+        is_lost = known and known.benchmark == benchmark and not manifest.find(known.digest)
+        if known and is_lost and not ids.isdisjoint(map(id_of, suite.tasks)):
+            cause = "this registry knows it, and the manifest has cases of it but not the epoch"
+            raise rejected(
+                "epoch-rewritten", f"epoch {known.id}", cause, "follow the owner's latest manifest"
+            )
 
 
 def _updated(suite: Suite, epoch: Epoch, published: Published, policy: Policy, now: datetime) -> Suite:

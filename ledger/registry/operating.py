@@ -93,23 +93,21 @@ class Registry:
                 Head(store, index, empty=True).change_policy(policy, signers)
         return cls(location)
 
-    @classmethod
+    @staticmethod
     def import_folder(
-        cls,
         folder: StrPath,
         location: StrPath,
         *,
         bundles: str | None = None,
         rescorers: Rescorers | None = None,
-    ) -> "Registry":
+    ) -> "Copied":
         """Audit the registry in `folder`, and copy it to `location`, where it appears whole or not at all.
 
         `bundles` is as for `create`. A failed audit raises `VerificationError`. It needs no key.
         """
         from ledger.registry.copying import import_folder
 
-        import_folder(folder, location, bundles, rescorers or {})
-        return cls(location)
+        return import_folder(folder, location, bundles, rescorers or {})
 
     @property
     def location(self) -> str:

@@ -9,7 +9,7 @@ import ledger
 from tests.promises.frozen import FROZEN, digest_of, expected, reading_of, thaw
 from tests.servers.running import BUCKET, sql
 
-RELEASES = {"0.1": "d69af8b04277984d8229af12741763f6cc7507274ce6de6afca3d693e6553838"}
+RELEASES = {"0.1": "df505517303ad8621b47709f3f504e3144682fd3cd3cb26a129684448edf9c2c"}
 ME, OPERATOR = "me.private.pem", "operator.private.pem"
 
 

@@ -9,8 +9,20 @@ import pytest
 from msgspec.structs import replace
 
 import ledger
+from ledger.protocols.heldout.cases import read_cases
 from tests.native.helpers import codes, contents, write
-from tests.protocols.helpers import SMALL, cases, commit, faults, lines, record_in, refused, restate, run_of
+from tests.protocols.helpers import (
+    SMALL,
+    cases,
+    commit,
+    decided,
+    faults,
+    lines,
+    record_in,
+    refused,
+    restate,
+    run_of,
+)
 from tools.forge import canonical, sha
 
 MANIFEST = "bench/epochs.json"
@@ -311,3 +323,115 @@ def test_folders_that_differ_only_in_their_descriptions_secret_fields_are_differ
     assert "'c0' and 'c3' are the same" in str(caught.value)
     commit("a", "differ")
     assert len(ledger.Custody("bench", "vault").payloads()) == 4
+
+
+def test_a_carried_case_can_be_opened_in_its_first_epoch_once_its_last_has(custody, clock):
+    for days, name, source in [(-90, "a", cases("a")), (-70, "b", cases("a", 8)), (-40, "c", cases("c"))]:
+        clock(days)
+        commit(name, source)
+    clock(-1)
+    custody.disclose("b", key="me.key")
+    clock(0)
+    custody.disclose("a", key="me.key")
+    assert statuses() == [("retired", 4), ("retired", 8), ("active", 0)]
+
+    def first_opened_first(record):
+        record["epochs"][1]["disclosures"][0]["time"] = "2999-01-01T00:00:00Z"
+
+    restate(MANIFEST, first_opened_first)
+    assert faults("bench") == ["case-exposed"]
+
+
+def opened_despite_the_owners_checks(custody, monkeypatch, change, salts=None):
+    """Commits drafts that `change` has altered, and discloses them one by one."""
+    drafts = change(read_cases(cases("a")))
+    with monkeypatch.context() as patch:
+        patch.setattr("ledger.protocols.heldout.custody.read_cases", lambda path: drafts)
+        if salts:
+            patch.setattr("ledger.protocols.heldout.custody.new_salt", salts)
+        commit("a")
+    with monkeypatch.context() as patch:
+        patch.setattr("ledger.protocols.heldout.opening.Opener.check", lambda *_: ())
+        commit("b", trigger="leakage")
+        for draft in drafts:
+            custody.disclose("a", key="me.key", cases=draft.id, forensics=True)
+    return set(faults("bench"))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"id": "other"}, {"class": "class1"}, {"family": "team1"}, {"facets": {"x": "y"}}, {"q": "SECRET a1"}],
+)
+def test_an_opened_case_is_what_its_row_says_and_repeats_no_other(custody, monkeypatch, fields):
+    def change(drafts):
+        payload = json.dumps(json.loads(drafts[0].payload) | fields).encode()
+        return [replace(drafts[0], payload=payload), *drafts[1:]]
+
+    assert opened_despite_the_owners_checks(custody, monkeypatch, change) == {"case-misstated"}
+    assert "SECRET" not in repr(ledger.verify("bench"))
+
+
+def test_a_salt_is_not_used_twice_across_disclosures(custody, monkeypatch):
+    assert opened_despite_the_owners_checks(custody, monkeypatch, list, lambda: bytes(32)) == {"salt-invalid"}
+
+
+def test_json_that_is_no_description_and_a_folders_description_both_open(custody):
+    files = {
+        "one.txt": b'{"id": "inner", "class": "x"}',
+        "two/case.json": b'{"class": "y"}',
+        "two/class": b"z",
+    }
+    loose = ledger.EpochPolicy(min_cases=2, min_per_class=1, max_family_basis_points=10_000)
+    commit("a", write("cases", files), policy=loose)
+    commit("b", trigger="leakage")
+    custody.disclose("a", key="me.key", forensics=True)
+    assert statuses()[0] == ("compromised", 2)
+
+
+def test_a_private_pack_in_the_public_folder_fails():
+    commit("a")
+    shutil.copy(next(Path("vault").iterdir()), "bench/backup")
+    assert faults("bench") == ["case-exposed"]
+
+
+def test_a_domain_carries_on_and_a_file_is_committed_with_its_line_feed(custody):
+    payload, loose = (
+        b'{"a":1}\n',
+        ledger.EpochPolicy(min_cases=1, min_per_class=1, max_family_basis_points=10_000),
+    )
+    commit("a", domain="genesis/held-out/v0.1")
+    commit("b", write("cases", {"one.json": payload}), policy=loose)
+    epoch = record_in(MANIFEST)["epochs"][1]
+    (opening,) = json.loads(Path("vault", f"{sha(canonical(epoch['snapshot']))[7:]}.pack.json").read_bytes())[
+        "openings"
+    ]
+    salt = base64.b64decode(opening["salt"])
+    assert epoch["cases"][0]["commitment"] == sha(b"genesis/held-out/v0.1\0" + salt + payload)
+
+
+def test_no_pack_is_kept_if_its_manifest_has_nowhere_to_go():
+    source = cases("a")
+    Path("file").touch()
+    with refused(OSError):
+        ledger.Custody("file/bench", "vault").commit(source, epoch="a", key="me.key", policy=SMALL)
+
+
+def test_a_study_may_take_some_of_an_epochs_cases_and_no_others():
+    commit("a")
+    own = ledger.epoch_plan("bench", system="any")
+    study = ledger.Study(
+        name="s",
+        arms=["old", "new"],
+        tasks=own.tasks[:2],
+        epoch=own.epoch,
+        rule=ledger.Promotion(samples=100),
+    )
+    report = ledger.verify(
+        decided(study, old=[0, 0], new=[1, 1]), trust="me.pub", documents="bench", strict=True
+    )
+    assert report, report.findings
+    assert "epoch-partial" in codes(report, "note")
+    assert faults(run_of(replace(own, tasks=own.tasks[:2])), documents="bench") == ["epoch-other-tasks"]
+    ledger.StudyFolder.prepare("other", replace(study, tasks=["a0", "a1"]), key="me.key")
+    assert faults("other", documents="bench") == ["epoch-other-tasks"]
+    assert codes(ledger.verify("other", trust="me.pub"), "not-checked") == ["epoch-unchecked"]

@@ -1,5 +1,6 @@
 import datetime
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from tests.native.helpers import codes, plan, write
 from tests.protocols.helpers import PINNED, cases, commit, decided, discreet, refused, run_of
 from tests.registry.conftest import board  # noqa: F401
 from tests.registry.helpers import admit, audit, reasons
+from tools.cases import OTHER
 
 CLEAN = ledger.Attestation(
     by="the lab", not_trained_on=True, cutoff_at="2025-10-01", released_at="2026-01-15"
@@ -285,3 +287,60 @@ def test_saying_nothing_of_adaptation_only_costs_the_rank():
 
 def test_runs_under_other_leases_are_of_another_cohort():
     assert admit(run_of(plan())).result.cohort != admit(run_of(plan(leased=["bash"]))).result.cohort
+
+
+@pytest.mark.parametrize(
+    ("fields", "inference", "pinned"),
+    [
+        ({"served_models": ["m", "eu.m-20260115-v1"]}, None, True),
+        ({"served_models": ["m-latest"]}, None, False),
+        ({"served_models": ["another"]}, None, False),
+        ({"revision": "latest", "weights": OTHER}, None, False),
+        ({"revision": "latest", "weights": OTHER}, "local", True),
+        ({"revision": None, "weights": OTHER}, None, True),
+    ],
+)
+def test_nothing_but_local_files_outweighs_an_alias(fields, inference, pinned):
+    change_policy(tracks={"open": ledger.Track(pinned=True)})
+    run = run_of(plan(system=replace(PINNED, **fields)), work=lambda attempt: None)
+    assert reasons(admit(run, inference=inference))[1] == ([] if pinned else [("model-unpinned", "track")])
+
+
+def test_a_manifest_may_not_drop_an_epoch_whose_cases_it_has():
+    held_out("a")
+    for folder in ("bench", "vault"):
+        shutil.rmtree(folder)
+    commit("b", cases("a"))
+    second = ledger.Suite.from_plan(ledger.epoch_plan("bench", system=PINNED))
+    ledger.Registry("board").add_suite("b", second, key="operator.key")
+    with refused("epoch-rewritten"):
+        follow()
+
+
+def test_another_benchmark_may_have_the_same_name():
+    held_out("a")
+    for folder in ("bench", "vault"):
+        shutil.rmtree(folder)
+    assert label(held_out("b"), attestation=CLEAN) == ("temporal-clean", [])
+
+
+def test_a_part_of_a_held_out_suite_is_as_secret_and_as_exposed_as_the_whole():
+    own = held_out()
+    part = replace(own, tasks=own.tasks[1:])
+    quoting = run_of(replace(part, epoch=None), work=lambda attempt: attempt.message("user", "SECRET"))
+    with pytest.raises(ledger.VerificationError, match="held-out-quoted"):
+        admit(quoting)
+    assert label(part, attestation=CLEAN)[0] == "declared-uncontaminated"
+    commit("b", trigger="leakage")
+    follow()
+    for run in (part, replace(part, epoch=None), replace(part, tasks=["renamed"])):
+        assert label(run, attestation=CLEAN)[0] == "declared-contaminated"
+
+
+def test_a_rescorers_error_does_not_quote_held_out_answers():
+    def rescorer(attempt):
+        raise KeyError("SECRET")
+
+    for own, is_quoted in [(held_out(), False), (plan(), True)]:
+        report = ledger.verify(run_of(own), rescorers={"exact": rescorer})
+        assert (codes(report), "SECRET" in repr(report)) == (["check-not-run"], is_quoted)

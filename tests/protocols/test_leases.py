@@ -165,3 +165,20 @@ def test_the_vectors_of_the_lease_contract():
             }
             assert _digest(state) == step["binding"]["nextStateIdentitySha256"]
         assert state == scenario["finalState"]
+
+
+def test_a_harness_that_resumes_gets_its_lease_back_with_what_is_left():
+    own = ledger.Plan(name="n", system="s", tasks=["a", "b"], leased=["read"])
+    run = ledger.Run.create("resumed", own)
+    lease = run.issue_lease("read", scope="x", uses=1, once=True)
+    with run.attempt("a") as attempt:
+        attempt.tool_result(attempt.leased_call(lease, "read", scope="x"))
+        attempt.reward(1, verifier="v")
+    run.suspend()
+    with ledger.Run.open("resumed") as run, run.attempt("b") as attempt:
+        assert run.issue_lease("read", scope="x", uses=1, once=True) == lease
+        assert run.issue_lease("read", scope="y", uses=1, once=True) != lease
+        with pytest.raises(ledger.Denied, match="use-budget-exhausted"):
+            attempt.leased_call(lease, "read", scope="x")
+        attempt.reward(0, verifier="v")
+    assert codes(ledger.verify("resumed")) == []

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 import ledger
 from tests.native.helpers import codes
-from tests.protocols.helpers import decided, faults, lines, refused, restate
+from tests.protocols.helpers import decided, faults, lines, refused, restate, run_of
 
 CONTRACT = ledger.Study(
     name="search", arms=["v0", "next"], tasks=["a", "b"], verifier="tests", rule=ledger.Promotion(samples=100)
@@ -114,3 +114,23 @@ def test_the_verdict_counts_sealed_tests_that_were_invalid(lineage):
     for verdict, tasks in [("INVALID", "cd"), ("INVALID", "ef"), ("KEEP", "gh")]:
         lineage.add(trial("v0", "v1", verdict, tasks=list(tasks)), key="me.key", purpose="sealed-test")
     assert "passed by v1, with 2 invalid tries" in ledger.verify("lineage").facts["outcome"]
+
+
+def test_the_verdict_line_keeps_what_qualifies_a_step(lineage):
+    study = replace(CONTRACT, name="served", arms=["v0", "v1"])
+    swapped = run_of(study.plan("v1"), work=lambda attempt: attempt.model_call(requested="m", served="other"))
+    lineage.add(decided(study, swapped, v0=[0, 0]), key="me.key")
+    lineage.add(trial("v0", "v1", "INVALID"), key="me.key", purpose="remeasure")
+    assert (
+        ledger.verify("lineage")
+        .facts["outcome"]
+        .startswith("another model answered: 2 steps; head v1; an invalid remeasurement of v1;")
+    )
+
+
+def test_a_private_study_stays_private_in_a_lineage(lineage):
+    study = trial("v0", "v1")
+    os.chmod(study, 0o700)
+    os.chmod(study / "study.json", 0o600)
+    lineage.add(study, key="me.key")
+    assert {path.stat().st_mode & 0o077 for path in Path("lineage/studies").rglob("*")} == {0}

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 import ledger
-from tests.native.helpers import codes, plan
+from tests.native.helpers import codes, plan, write
 from tests.protocols.helpers import (
     PINNED,
     commit,
@@ -162,9 +162,10 @@ def test_runs_that_were_not_made_for_the_study_are_labelled_post_hoc():
     assert (facts["predeclared"], facts["outcome"][:18]) == (False, "post hoc: KEEP new")
 
 
-def _cost_lines(**changes):
+def _cost_lines(usual_reward=None, **changes):
     """The new arm is cheaper on task c alone. `changes` are to that cell."""
     usual = {
+        "reward": usual_reward,
         "checks": {"tests": True},
         "tokens": 100,
         "cost": 0.1,
@@ -345,8 +346,8 @@ def test_a_regrade_makes_a_study_post_hoc():
 
 def test_a_cheaper_arm_that_earns_less_is_not_recommended():
     study = replace(COSTS, scoring=ledger.Scoring(better="lower"))
-    assert conclusion(decided(study, _cost_lines(reward=2)))["reason"] == "no-dominant-arm"
-    assert conclusion(decided(study, _cost_lines(reward=-2)))["reason"] == "pareto-dominant"
+    assert conclusion(decided(study, _cost_lines(0, reward=2)))["reason"] == "no-dominant-arm"
+    assert conclusion(decided(study, _cost_lines(0, reward=-2)))["reason"] == "pareto-dominant"
 
 
 def test_an_arm_in_a_file_may_be_just_its_name():
@@ -380,3 +381,52 @@ def test_a_reward_at_a_threshold_of_many_places_is_solved():
     study = replace(PAIR, scoring=ledger.Scoring("pass-rate", threshold=1 / 3))
     arms = ledger.verify(decided(study, old=[0] * 4, new=[1 / 3] * 4)).facts["details"]["report"]["arms"]
     assert [set(arm["outcomes"]) for arm in arms] == [{"unsolved"}, {"solved"}]
+
+
+SHORT = ledger.Study(name="pair", arms=["old", "new"], tasks=["a", "b"], rule=ledger.Promotion(samples=100))
+
+
+def test_all_runs_of_a_task_are_judged_by_one_hidden_suite():
+    write("work", {"answer": b"mine"})
+
+    def run(arm, secret):
+        suite = ledger.HiddenSuite.of(write(secret, {"key": secret.encode()}))
+
+        def work(attempt):
+            suite.screen(attempt, "work")
+            attempt.artifact("answer", b"mine")
+            return {"artifact": "answer"}
+
+        return run_of(replace(SHORT.plan(arm), hidden=suite.digest), work=work)
+
+    assert faults(decided(SHORT, run("old", "hard"), run("new", "hard"))) == []
+    for other in (run("new", "easy"), run_of(SHORT.plan("new"))):
+        with pytest.raises(ledger.VerificationError, match="study-run-other"):
+            decided(SHORT, run("old", "hard"), other)
+
+
+def test_calls_that_were_never_logged_are_not_zero():
+    study = replace(SHORT, budget=ledger.Budget(model_calls=3))
+    silent = [run_of(study.plan(arm), work=lambda attempt: None) for arm in ("old", "new")]
+    assert ledger.verify(decided(study, *silent)).facts["outcome"].startswith("budget unmeasured: ")
+    assert ledger.verify(decided(study, old=[0, 0], new=[1, 1])).facts["outcome"].startswith("over budget: ")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "recommended"), [(5, 4, "new"), (None, None, "new"), (5, None, None), (None, -1, None)]
+)
+def test_a_reward_that_is_unknown_is_not_the_best_where_lower_is_better(old, new, recommended):
+    study = ledger.Study(
+        name="errors",
+        arms=[ledger.Arm(name, tokenizer="t", accounting="a") for name in ("old", "new")],
+        tasks=["a"],
+        acceptance=("tests",),
+        scoring=ledger.Scoring(rule="pass-rate", better="lower", threshold=10),
+        rule=ledger.CostAdvice(min_tasks=1),
+    )
+    same = {"task": "a", "checks": {"tests": True}, "cost": 1, "currency": "USD", "seconds": 1, "repairs": 0}
+    cells = [
+        same | {"arm": "old", "reward": old, "tokens": 9},
+        same | {"arm": "new", "reward": new, "tokens": 5},
+    ]
+    assert conclusion(decided(study, lines(cells))).get("recommended") == recommended

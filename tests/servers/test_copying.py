@@ -95,7 +95,9 @@ def test_an_interrupted_import_shows_nothing_and_can_be_run_again(folder, vacant
     with pytest.raises(ledger.InputError, match="is not a registry"):
         ledger.Registry(url)
     for _ in range(2):
-        imported = ledger.Registry.import_folder(folder, url, bundles=bundles)
+        copied = ledger.Registry.import_folder(folder, url, bundles=bundles)
+        imported = ledger.Registry(url)
+        assert copied.location == imported.location
     assert imported.export("again").digest == audit(folder).digest
 
 

@@ -15,13 +15,16 @@ from ledger.core.facts import Facts
 from ledger.core.findings import Finding, counted, failed, failures, not_checked, note, some
 from ledger.core.limits import Limits
 from ledger.core.records import Record
+from ledger.core.repeats import repeats
 from ledger.formats.contract import Examination, Subject
+from ledger.formats.documents import Documents
+from ledger.formats.native.epochs import check_tasks
 from ledger.manifests import layout
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.statements import Stated, read_statement
 from ledger.protocols.studies.conclusions import RealityConclusion, StudyDecision
 from ledger.protocols.studies.deciding import decision_of
-from ledger.protocols.studies.reporting import StudyReport, report_of
+from ledger.protocols.studies.reporting import StudyReport, caveats_of, report_of
 from ledger.protocols.studies.results import Results, Row, Source, missing, rows_of_run
 from ledger.protocols.studies.study import Baseline, OfflineBenchmark, RealityGate, Study, system_of
 from ledger.protocols.studies.table import check_complete
@@ -79,6 +82,9 @@ def check_study(
 
     stages = Stages(read(layout.STUDY, Study), files=files)
     study = stages.study.record
+    if study.epoch:
+        offered = Documents(documents, coverage.tree.limits)
+        findings += check_tasks(study.tasks, study.epoch, offered, prefix + layout.STUDY, whole=False)
     if isinstance(study.rule, Baseline) and (study.rule.gate or not study.synthetic):
         if prefix.endswith(GATE) or study.rule.gate is None:
             raise rejected("reality-gate-unmet", prefix + layout.STUDY, "it names no reality gate")
@@ -160,6 +166,9 @@ def check_cells(study: Study, rows: Sequence[Row], where: str) -> Iterator[Findi
         yield failed(
             "study-run-other", where, f"its cells were judged by several: {some(map(repr, verifiers))}"
         )
+    elif mixed := repeats(task for task, _, _ in sorted(_terms_of(rows))):
+        cause = f"the runs of {some(mixed)} do not all bind the same hidden suite and contract"
+        yield failed("study-run-other", where, cause)
     elif isinstance(study.rule, OfflineBenchmark) and (
         lacking := [row.place for row in rows if (row.basis, row.status) != ("run", "measured")]
     ):
@@ -167,6 +176,10 @@ def check_cells(study: Study, rows: Sequence[Row], where: str) -> Iterator[Findi
             f"an offline benchmark has a result only when every gate has run, and lacks {some(lacking, 2)}"
         )
         yield failed("study-incomplete", where, cause)
+
+
+def _terms_of(rows: Sequence[Row]) -> set[tuple[str, str, str]]:
+    return {(row.task, row.hidden or "", row.contract or "") for row in rows if row.source}
 
 
 def _check_results(
@@ -232,11 +245,7 @@ def _facts(stages: Stages) -> Facts:
         if stages.decision:
             conclusion = stages.decision.record.conclusion
             details["conclusion"], outcome = msgspec.to_builtins(conclusion), str(conclusion)
-        labels = {
-            "post hoc": report.post_hoc,
-            "synthetic": study.synthetic,
-            "another model answered": any(row.substituted for row in stages.results.record.cells),
-            "over budget": not report.within_budget,
-        }
-        outcome = "".join(f"{label}: " for label, applies in labels.items() if applies) + outcome
+        outcome = (
+            "".join(f"{label}: " for label in caveats_of(study, stages.results.record, report)) + outcome
+        )
     return facts | Facts(outcome=outcome, details=details)

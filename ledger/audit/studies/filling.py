@@ -124,14 +124,6 @@ class StudyFolder:
             )
             return self._write(c.DECISION, decision, signers)
 
-    @property
-    def _is_private(self) -> bool:
-        return (
-            os.name == "posix"
-            and mode_of(self.path / layout.STUDY) == 0o600
-            and mode_of(self.path.resolve()) == 0o700
-        )
-
     @contextlib.contextmanager
     def _next(self, signers: Sequence[Signer]) -> Iterator[c.Stages]:
         with folder_lock(self.path):
@@ -143,7 +135,7 @@ class StudyFolder:
 
     def _write(self, name: str, record: Record, signers: Sequence[Signer]) -> Signed:
         data, stated = sign_statement(record, signers)
-        durable.write_file(self.path / name, data, mode=0o600 if self._is_private else 0o666)
+        durable.write_file(self.path / name, data, mode=0o600 if _is_private(self.path) else 0o666)
         return stated.signed(self.path / name)
 
     def _read(self, given: Sequence[tuple[str | None, Path]]) -> tuple[list[Row], dict[Source, Path]]:
@@ -184,7 +176,7 @@ class StudyFolder:
                 f"{self.path / strays[0]} is not a copy of these sources", "move it out of the study"
             )
         for name, path in bundles.items():
-            _copy(path, self.path / name, self._is_private)
+            _copy(path, self.path / name, _is_private(self.path))
 
 
 def checked(folder: Path) -> c.Stages:
@@ -198,8 +190,13 @@ def checked(folder: Path) -> c.Stages:
 
 
 def copy_study(source: Path, stages: c.Stages, target: Path, private: bool = False) -> None:
+    private = private or _is_private(source)
     for name in stages.files:
         _copy(source / name, target / name, private)
+
+
+def _is_private(study: Path) -> bool:
+    return os.name == "posix" and mode_of(study / layout.STUDY) == 0o600 and mode_of(study.resolve()) == 0o700
 
 
 def _copy(source: Path, target: Path, private: bool) -> None:

@@ -19,6 +19,7 @@ from ledger.manifests.folder import FolderTree
 from ledger.manifests.names import is_litter
 from ledger.manifests.statements import Stated, open_statement_file, read_statement
 from ledger.protocols.studies.lineage import Authorisation, Founding, Search, Step
+from ledger.protocols.studies.reporting import caveats_of
 
 STEPS, STUDIES, RELEASES = "steps/", "studies/", "releases/"
 _DOMAIN = b"ledger.lineage/1\0"
@@ -32,6 +33,8 @@ class Chain(msgspec.Struct):
     search: Search
     steps: list[Stated[Step]] = []
     releases: list[Stated[Authorisation]] = []
+    caveats: list[str] = []
+    """Those of its studies."""
 
     @property
     def latest(self) -> Stated[Founding] | Stated[Step]:
@@ -97,6 +100,9 @@ def check_lineage(
         if faults := chain.search.apply(stated.record, stages.study.record, decision.record, name):
             raise VerificationError(*faults)
         chain.steps.append(stated)
+        assert stages.results is not None
+        assert stages.report is not None
+        chain.caveats += caveats_of(stages.study.record, stages.results.record, stages.report.record)
     for member in sorted(tree.members_under(RELEASES), key=lambda member: member.name):
         if not is_litter(member.name):
             chain.releases.append(release := read_statement(tree, member.name, Authorisation))
@@ -140,9 +146,13 @@ def _facts(chain: Chain) -> Facts:
         [s.candidate for s in steps if (s.purpose, s.verdict) == ("sealed-test", verdict)]
         for verdict in ("REJECT", "INVALID")
     )
+    unsettled = sorted({s.candidate for s in steps if (s.purpose, s.verdict) == ("remeasure", "INVALID")})
+    caveats = dict.fromkeys(["synthetic"] * chain.founding.record.contract.synthetic + chain.caveats)
     outcome = (
-        f"{'synthetic: ' * chain.founding.record.contract.synthetic}{counted(len(steps), 'step')}; "
-        f"head {search.kept[-1]}; sealed test passed by {some(passed) or 'none'}"
+        "".join(f"{label}: " for label in caveats)
+        + f"{counted(len(steps), 'step')}; head {search.kept[-1]}; "
+        + (f"an invalid remeasurement of {some(unsettled)}; " if unsettled else "")
+        + f"sealed test passed by {some(passed) or 'none'}"
         + (f", failed by {some(rejected_there)}" if rejected_there else "")
         + (f", with {counted(len(invalid_there), 'invalid try', 'invalid tries')}" if invalid_there else "")
         + f"; release authorised for {some(released) or 'none'}"

@@ -22,10 +22,12 @@ _WORK_STATED = "who approved or judged, and that every action was recorded, is t
 def check_accounts(tree: Tree, run: CheckedRun, documents: Documents, found: Examination) -> None:
     plan, attempts = run.outcome.plan, recorded_attempts(tree, run.logs, run.outcome)
     if plan.epoch is not None:
-        from ledger.formats.native.epochs import check_plan
+        from ledger.formats.native.epochs import check_tasks
 
         found.facts["epoch"] = plan.epoch
-        found.findings += check_plan(plan, plan.epoch, documents)
+        found.findings += check_tasks(
+            plan.tasks, plan.epoch, documents, layout.PLAN, whole=plan.study is None
+        )
     if gated := [attempt for attempt in attempts if attempt.verifier == GATE_VERIFIER]:
         _check_gates(plan, gated, found)
     if plan.contract is not None:

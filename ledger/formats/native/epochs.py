@@ -1,6 +1,7 @@
 """The reader of a benchmark's epochs, and of openings that are held against them."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import asdict
@@ -8,7 +9,8 @@ from msgspec.structs import asdict
 from ledger.checks.files import Coverage
 from ledger.checks.folders import check_rest
 from ledger.core import records
-from ledger.core.digests import identity
+from ledger.core.digests import digest_chunks, identity
+from ledger.core.durable import TEMPORARY_PREFIX
 from ledger.core.errors import InputError, VerificationError
 from ledger.core.facts import Facts
 from ledger.core.findings import Finding, counted, failed, failures, not_checked, note, some
@@ -18,11 +20,13 @@ from ledger.manifests import layout
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.statements import Stated, open_statement_file, read_statement
 from ledger.protocols.heldout import checking
+from ledger.protocols.heldout.opening import Opener
 from ledger.protocols.heldout.quality import EpochPolicy
-from ledger.protocols.heldout.records import DISCLOSED, Epoch, Epochs
+from ledger.protocols.heldout.records import DISCLOSED, Epoch, Epochs, tasks_of
 from ledger.protocols.heldout.vault import decode_openings
-from ledger.receipts.plan import Plan, task_set_digest
+from ledger.receipts.plan import Task, id_of, task_set_digest
 
+_OPENINGS = re.compile(rb'{"epoch":"[^"]*","kind":"ledger\.openings/')
 _STATED = "its times and its custody are the owner's word, unless a timestamp bounds them"
 
 
@@ -37,9 +41,11 @@ def examine_epochs(subject: Subject, found: Examination) -> Epochs:
         what = f"epoch {epoch.snapshot.id}"
         found.stampable[what] = records.encode(epoch.snapshot)
         found.stated_times[what] = checking.time_of(epoch.snapshot.committed_at)
-    opened = sum(_open_disclosed(coverage, epoch, found.findings) for epoch in manifest.epochs)
+    opener = Opener()
+    opened = sum(_open_disclosed(coverage, epoch, opener, found.findings) for epoch in manifest.epochs)
     if subject.is_folder:
         coverage.claim(layout.EPOCHS, found.findings)
+        found.findings += _stray_packs(coverage, manifest)
         found.tokens = check_rest(coverage, [DISCLOSED], found.findings)
     elif (beside := subject.path.resolve().with_name(layout.ATTACHMENTS.rstrip("/"))).is_dir():
         subject.documents = Documents([*subject.documents.paths, beside], subject.limits)
@@ -69,26 +75,31 @@ def examine_openings(subject: Subject, found: Examination) -> None:
     assert epoch is not None
     found.digest = identity(data)
     found.signers = max((stated.signers for stated in offered), key=lambda s: len({*s} & {*subject.trust}))
-    found.findings += checking.check_openings(openings, epoch, subject.path.name)
+    found.findings += Opener().check(openings, epoch, subject.path.name)
     outcome = (
         f"opens {len(openings.openings):,} of {counted(len(epoch.cases), 'case')} of {epoch.snapshot.id}"
     )
     found.facts |= Facts(name=epoch.snapshot.benchmark, epoch=openings.epoch, outcome=outcome)
 
 
-def check_plan(plan: Plan, snapshot: str, documents: Documents) -> Iterator[Finding]:
-    """A run that binds an epoch has exactly its tasks."""
+def check_tasks(
+    tasks: Sequence[str | Task], snapshot: str, documents: Documents, where: str, *, whole: bool
+) -> Iterator[Finding]:
+    """What binds an epoch has only its cases, and if `whole` all of them."""
     offered = manifests_with(documents, snapshot)
     epochs = [(stated.record, epoch) for stated in offered if (epoch := stated.record.find(snapshot))]
     if not epochs:
-        cause = "the plan binds an epoch, whose manifest is not at hand"
-        yield not_checked("epoch-unchecked", layout.PLAN, cause, "offer it with --with")
-    elif task_set_digest(plan.tasks) != epochs[0][1].snapshot.task_set:
-        yield failed(
-            "epoch-other-tasks", layout.PLAN, "its tasks are not the cases of the epoch that it binds"
-        )
-    elif any(own.compromise_of(epoch) or own.is_disclosed(epoch) for own, epoch in epochs):
-        yield note("epoch-exposed", layout.PLAN, "its epoch has been compromised or disclosed")
+        cause = "it binds an epoch, whose manifest is not at hand"
+        yield not_checked("epoch-unchecked", where, cause, "offer it with --with")
+        return
+    ids, cases = set(map(id_of, tasks)), tasks_of(epochs[0][1].cases)
+    if task_set_digest(tasks) != task_set_digest([case for case in cases if whole or case.id in ids]):
+        yield failed("epoch-other-tasks", where, "its tasks are not the cases of the epoch that it binds")
+        return
+    if len(ids) < len(cases):
+        yield note("epoch-partial", where, f"it has {len(ids):,} of its epoch's {len(cases):,} cases")
+    if any(own.compromise_of(epoch) or own.is_disclosed(epoch) for own, epoch in epochs):
+        yield note("epoch-exposed", where, "its epoch has been compromised or disclosed")
 
 
 def manifests_with(documents: Documents, snapshot: str) -> list[Stated[Epochs]]:
@@ -107,7 +118,7 @@ def manifests_with(documents: Documents, snapshot: str) -> list[Stated[Epochs]]:
     return found
 
 
-def _open_disclosed(coverage: Coverage, epoch: Epoch, findings: list[Finding]) -> int:
+def _open_disclosed(coverage: Coverage, epoch: Epoch, opener: Opener, findings: list[Finding]) -> int:
     opened = 0
     for disclosure in epoch.disclosures:
         if coverage.tree.find(disclosure.path) is None:
@@ -123,9 +134,20 @@ def _open_disclosed(coverage: Coverage, epoch: Epoch, findings: list[Finding]) -
                 findings.append(
                     failed("opening-mismatch", disclosure.path, "it opens other cases than listed")
                 )
-            findings += checking.check_openings(openings, epoch, disclosure.path)
+            findings += opener.check(openings, epoch, disclosure.path)
             opened += len(openings.openings)
     return opened
+
+
+def _stray_packs(coverage: Coverage, manifest: Epochs) -> Iterator[Finding]:
+    """What a crash left of a disclosure, or a copy of one, gives nothing away."""
+    recorded = {disclosure.openings for epoch in manifest.epochs for disclosure in epoch.disclosures}
+    for member in coverage.unclaimed():
+        if member.kind == "file" and not member.name.startswith(DISCLOSED + TEMPORARY_PREFIX):
+            with coverage.tree.open(member) as stream:
+                is_pack = _OPENINGS.match(stream.read(200))
+            if is_pack and digest_chunks(coverage.tree.chunks(member)) not in recorded:
+                yield failed("case-exposed", member.name, "it opens cases, and no disclosure records it")
 
 
 def _leniency(epoch: Epoch) -> Finding | None:

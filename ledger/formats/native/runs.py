@@ -63,7 +63,9 @@ def rescore_run(tree: Tree, run: CheckedRun, rescorers: "Mapping[str, Rescorer]"
     if failures(found.findings):
         return
     for name, rescorer in rescorers.items():
-        found.findings += rescore(name, rescorer, recorded_attempts(tree, run.logs, run.outcome))[1]
+        found.findings += rescore(
+            name, rescorer, recorded_attempts(tree, run.logs, run.outcome), run.outcome.plan
+        )[1]
     if not failures(found.findings):
         found.facts["score_basis"] = "recomputed"
         found.findings = [finding for finding in found.findings if finding.code != "rewards-stated"]

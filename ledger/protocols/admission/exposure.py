@@ -26,6 +26,10 @@ class HeldOut(Record, frozen=True):
         as_time(self.snapshot.committed_at)
         as_time(self.snapshot.oldest_at or self.snapshot.committed_at)
 
+    @property
+    def is_exposed(self) -> bool:
+        return self.state in ("disclosed", "compromised")
+
     def stamped_at(self, roots: tuple[str, ...]) -> datetime | None:
         """Raises `UsageError` if there is a timestamp, and it is not this epoch's under one of the roots."""
         if self.timestamp is None:
@@ -64,9 +68,7 @@ def derive_label(
         committed = min(committed, as_time(held_out.snapshot.oldest_at))
     supported = label_for(
         Circumstances(
-            exposed=exposed
-            or bool(told and told.exposures)
-            or bool(held_out and held_out.state in ("disclosed", "compromised")),
+            exposed=exposed or bool(told and told.exposures) or bool(held_out and held_out.is_exposed),
             attested=bool(told and told.not_trained_on),
             immutable=pinned,
             epoch_active=bool(held_out and held_out.state == "active"),

@@ -35,6 +35,17 @@ def suite_of(plan: Plan, policy: Policy, named: str | None) -> str | None:
     return None
 
 
+def borrows_exposed(plan: Plan, policy: Policy) -> bool:
+    """Whether a run of no suite has the epoch, or a task by its digest, of one whose answers are known."""
+    digests = {as_task(task).digest for task in plan.tasks} - {None}
+    return any(
+        (plan.epoch is not None and plan.epoch == suite.epoch)
+        or any(as_task(task).digest in digests for task in suite.tasks)
+        for suite in policy.suites.values()
+        if suite.exposed or (suite.held_out and suite.held_out.is_exposed)
+    )
+
+
 def _differences(plan: Plan, name: str, suite: Suite) -> Iterator[Finding]:
     ours, theirs = ({id_of(task): as_task(task) for task in side.tasks} for side in (suite, plan))
     for what, ids in {

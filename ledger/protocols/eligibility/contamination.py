@@ -55,9 +55,16 @@ def is_pinned(system: str | System, *, local: bool = False) -> bool:
     """By its plan. Whoever runs a local model can change it under any name, so only its files pin it."""
     if not isinstance(system, System):
         return False
-    is_named = system.model is not None and ALIASES.isdisjoint(_parts(system.model))
-    named = is_named and is_immutable_revision(system.revision)
-    return system.weights is not None or (named and not local)
+    if local:
+        return system.weights is not None
+    model, revision, served = system.model, system.revision, system.served_models or ()
+    if any(not ALIASES.isdisjoint(_parts(name)) for name in (model, revision, *served)):
+        return False
+    return system.weights is not None or (
+        model is not None
+        and is_immutable_revision(revision)
+        and all(name == model or is_immutable_revision(name) for name in served)
+    )
 
 
 def is_substituted(system: str | System, tally: Tally) -> bool:

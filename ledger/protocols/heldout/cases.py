@@ -14,6 +14,7 @@ from ledger.core.records import Label, Name
 from ledger.manifests.folder import FolderTree
 from ledger.manifests.names import is_litter
 from ledger.manifests.tree import Member
+from ledger.protocols.heldout.records import Case
 
 UNSTATED = "unstated"
 _DESCRIPTION = "case.json"
@@ -64,6 +65,26 @@ def substance(payload: bytes) -> bytes:
         return msgspec.json.encode(secret, order="sorted") if secret else payload
     except records.DECODE_ERRORS:
         return payload
+
+
+def misstated(case: Case, payload: bytes) -> list[str]:
+    """The public fields of which the payload says something else. One that describes nothing has none."""
+    if (case.task_class, case.family, case.facets) == (UNSTATED, UNSTATED, None):
+        return []  # Its file need not have been read as a description, even if it is JSON.
+    try:
+        fields = msgspec.json.decode(records.as_utf8(payload), type=dict[str, msgspec.Raw])
+        if _DESCRIPTION in fields:
+            payload = msgspec.json.decode(fields[_DESCRIPTION], type=bytes)
+        own = msgspec.json.decode(records.as_utf8(payload), type=_Public)
+    except records.DECODE_ERRORS:
+        return []
+    agree = {
+        "id": own.id is None or str(own.id) == case.id,
+        "class": own.task_class in (UNSTATED, case.task_class),
+        "family": own.family in (UNSTATED, case.family),
+        "facets": own.facets in ({}, case.facets),
+    }
+    return [field for field, same in agree.items() if not same]
 
 
 def _secret_fields(data: bytes) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from ledger.core.errors import UsageError, rejected
 from ledger.core.findings import Finding, failed, some
 from ledger.protocols.heldout import lifecycle
 from ledger.protocols.heldout.quality import Share, balance_of, check_quality
-from ledger.protocols.heldout.records import Epoch, Epochs, Openings, tasks_of
+from ledger.protocols.heldout.records import Epoch, Epochs, tasks_of
 from ledger.receipts.plan import task_set_digest
 
 
@@ -71,22 +71,6 @@ def check_succession(earlier: Epochs, later: Epochs) -> Iterator[Finding]:
             yield failed("epoch-rewritten", f"epoch {then.snapshot.id}", "what was said of it has changed")
 
 
-def check_openings(openings: Openings, epoch: Epoch, where: str) -> Iterator[Finding]:
-    commitments = {case.id: case.commitment for case in epoch.cases}
-    if openings.epoch != epoch.snapshot.digest:
-        yield failed("opening-mismatch", where, "these openings are of another epoch")
-        return
-    for number, opening in enumerate(openings.openings, 1):
-        if (commitment := commitments.pop(opening.id, None)) is None:
-            yield failed(
-                "opening-mismatch", where, f"opening {number} is repeated, or of no case of the epoch"
-            )
-        else:
-            domain, place = epoch.snapshot.domain_tag, f"{where}, case {opening.id}"
-            yield from lifecycle.check_opening(domain, opening.salt, opening.payload, commitment, place)
-    yield from lifecycle.check_salts_differ([opening.salt for opening in openings.openings], where)
-
-
 def _check_cases(epoch: Epoch, earlier_ids: Mapping[str, str], where: str) -> Iterator[Finding]:
     snapshot, cases = epoch.snapshot, epoch.cases
     if any(before.id >= after.id for before, after in pairwise(cases)):
@@ -126,12 +110,23 @@ def _check_ending(epoch: Epoch, span: lifecycle.Span) -> Iterator[Finding]:
 def _check_carried(manifest: Epochs) -> Iterator[Finding]:
     """A case that was carried over is one secret under two commitments, so the latest epoch decides."""
     latest = {case.id: epoch for epoch in manifest.epochs for case in epoch.cases}
+    opened = {
+        case: time_of(disclosure.time)
+        for epoch in manifest.epochs
+        for disclosure in reversed(epoch.disclosures)
+        for case in disclosure.cases
+        if latest.get(case) is epoch
+    }
     for epoch in manifest.epochs:
         where = f"epoch {epoch.snapshot.id}"
-        if carried := sorted(case for case in epoch.disclosed if latest.get(case, epoch) is not epoch):
-            yield failed(
-                "case-exposed", where, f"{some(carried)} was disclosed, and a later epoch has it too"
-            )
+        if early := sorted(
+            case
+            for disclosure in epoch.disclosures
+            for case in disclosure.cases
+            if case in latest and (case not in opened or time_of(disclosure.time) < opened[case])
+        ):
+            cause = f"{some(early)} was disclosed while a later epoch still kept it closed"
+            yield failed("case-exposed", where, cause)
         if epoch.compromised and (
             unmarked := [case.id for case in epoch.cases if not latest[case.id].compromised]
         ):

@@ -49,18 +49,21 @@ class Custody:
         policy: EpochPolicy | None = None,
         custodian: str | None = None,
         trigger: r.Trigger = "schedule",
-        domain: str = r.DOMAIN,
+        domain: str | None = None,
     ) -> Signed:
         """Commit to a folder or a JSON Lines file of cases, as the new active epoch.
 
-        The one before is retired in the same step; on `leakage` it is marked compromised. `policy` and
-        `custodian` are by default those of the epoch before.
+        The one before is retired in the same step; on `leakage` it is marked compromised. `policy`,
+        `custodian` and `domain` are by default those of the epoch before.
         """
         signers, drafts = as_signers(key), read_cases(Path(cases))
         if Path(cases).resolve().is_relative_to(self._public.resolve()):
             raise UsageError(f"{cases} lies inside {self._public}, which is to be published")
         if self._public.exists():
             require_folder(self._public)
+        # Or a pack would be kept whose manifest cannot be written.
+        nearest = next(filter(Path.exists, (self._public, *self._public.absolute().parents)))
+        durable.require_writable(nearest / layout.EPOCHS, replace=True)
         is_first = not (self._public / layout.EPOCHS).exists()  # It replaces nothing, so it needs no lock.
         with contextlib.nullcontext(r.Epochs(())) if is_first else self._changing(signers) as manifest:
             earlier = manifest.epochs
@@ -74,7 +77,7 @@ class Custody:
             terms = r.Snapshot(
                 benchmark=before.benchmark if before else self._public.resolve().name,
                 id=epoch,
-                domain=domain,
+                domain=domain or (before.domain if before else r.DOMAIN),
                 committed_at=now,
                 policy=policy or (before.policy if before else EpochPolicy()),
                 custodian=custodian or (before.custodian if before else None),
@@ -101,14 +104,17 @@ class Custody:
     def disclose(
         self, epoch: str, *, key: Keys, cases: str | Iterable[str] = (), forensics: bool = False
     ) -> Signed:
-        """Publish the openings of these cases, by default of all that no later epoch has carried over."""
+        """Publish the openings of these cases, by default of all that no later epoch still keeps closed."""
         signers = as_signers(key)
         with self._changing(signers) as manifest:
             found = _named(manifest, epoch)
             pack = self._vault.read(found)
             later = manifest.epochs[manifest.epochs.index(found) + 1 :]
             own = {case.id for case in found.cases}
-            wanted = set(several(cases)) or own - {case.id for other in later for case in other.cases} or own
+            last = {case.id: other for other in later for case in other.cases}
+            opened = {other.snapshot.id: other.disclosed for other in later}
+            closed = {case for case, other in last.items() if case not in opened[other.snapshot.id]}
+            wanted = set(several(cases)) or own - closed or own
             if unknown := sorted(wanted - own):
                 raise UsageError(f"the epoch {epoch} has no case {some(map(repr, unknown))}")
             if new := tuple(sorted(wanted - found.disclosed)):
@@ -169,10 +175,15 @@ def _require_same_terms(
     policy: EpochPolicy | None,
     custodian: str | None,
     trigger: r.Trigger,
-    domain: str,
+    domain: str | None,
 ) -> None:
     made, endings = epochs[-1].snapshot, [epoch.ended.trigger for epoch in epochs[-2:] if epoch.ended]
-    given = policy or made.policy, custodian or made.custodian, domain, [trigger] * len(endings)
+    given = (
+        policy or made.policy,
+        custodian or made.custodian,
+        domain or made.domain,
+        [trigger] * len(endings),
+    )
     if given != (made.policy, made.custodian, made.domain, endings):
         hint = "if the one before it has leaked, mark that as compromised"
         raise UsageError(f"the epoch {made.id} has been committed on other terms, which cannot change", hint)

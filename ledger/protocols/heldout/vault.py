@@ -9,8 +9,9 @@ from ledger.core.digests import hex_of
 from ledger.core.errors import InputError, VerificationError, rejected
 from ledger.core.limits import DEFAULT_LIMITS
 from ledger.manifests.modes import require_private_folder
-from ledger.protocols.heldout.checking import check_openings
+from ledger.protocols.heldout.opening import Opener
 from ledger.protocols.heldout.records import Epoch, Openings
+from ledger.protocols.processes import child_environment
 
 
 class Vault:
@@ -34,7 +35,7 @@ class Vault:
         if not path.is_file():
             raise InputError(f"the private pack of the epoch {epoch.snapshot.id} is not at {path}")
         pack = decode_openings(path.read_bytes(), str(path))
-        if faults := list(check_openings(pack, epoch, str(path))):
+        if faults := list(Opener().check(pack, epoch, str(path))):
             raise VerificationError(*faults)
         if len(pack.openings) < len(epoch.cases):
             raise rejected("opening-mismatch", str(path), "it lacks some of the epoch's cases")
@@ -55,7 +56,7 @@ def _require_untracked(path: Path) -> None:
         return
     command = ["git", "-C", str(top), "-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--"]
     environment = {
-        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")
+        name: value for name, value in child_environment().items() if name not in ("GIT_DIR", "GIT_WORK_TREE")
     }
     for name in (path, durable.temporary_in(path.parent)):  # A crash could leave the second.
         try:

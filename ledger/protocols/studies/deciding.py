@@ -124,13 +124,15 @@ def _worth(study: s.Study, row: Observation, is_zero_worst: bool) -> Amount | No
 
 
 def _worse_arms(study: s.Study, results: Results) -> set[str]:
-    """Those that on some task earned less than the first arm, or delivered less."""
+    """Those that on some task delivered less than the first arm, or are not shown to have earned as much."""
     sign, sums = (
         -1 if study.scoring.better == "lower" else 1,
         defaultdict[tuple[str, str, str], Fraction](Fraction),
     )
     for row in results.cells:
         sums[row.arm, row.task, "reward"] += sign * exact(row.reward or 0)
+        sums[row.arm, row.task, "rewarded"] += row.reward is not None
+        sums[row.arm, row.task, "unknown"] += row.status == "measured" and row.reward is None
         sums[row.arm, row.task, "delivered"] += bool(row.delivered)
     first = study.arms[0].name
     return {arm for (arm, task, what), own in sums.items() if own < sums[first, task, what]}

@@ -1,7 +1,7 @@
 """The third stage of a study: what each arm came to. It orders nothing."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from ledger.core.decimals import exact, format_ratio
@@ -60,6 +60,19 @@ def report_of(study: Study, results: Results, digest: str) -> StudyReport:
     )
 
 
+def caveats_of(study: Study, results: Results, report: StudyReport) -> list[str]:
+    """What is said before a study's conclusion, wherever that is shown."""
+    is_over = study.budget is not None and _is_overspent(study.budget, results.cells)
+    labels = {
+        "post hoc": report.post_hoc,
+        "synthetic": study.synthetic,
+        "another model answered": any(row.substituted for row in results.cells),
+        "over budget": is_over,
+        "budget unmeasured": not (report.within_budget or is_over),
+    }
+    return [label for label, applies in labels.items() if applies]
+
+
 def as_text(value: Amount | None) -> str | None:
     return None if value is None else format_ratio(Fraction(value))
 
@@ -74,16 +87,22 @@ def _currency(rows: Sequence[Row]) -> str | None:
     return currencies.pop() if len(currencies) == 1 else None
 
 
-def _is_within(budget: Budget, rows: Sequence[Row]) -> bool:
-    if all(row.basis == "none" for row in rows):
-        return True
-    if budget.cost is not None and _currency(rows) != budget.currency:
-        return False
+def _spending(budget: Budget, rows: Sequence[Row]) -> Iterator[tuple[Amount | None, Fraction]]:
+    """Each limit, after what was spent against it, if that is known."""
     for field in ("model_calls", "tokens", "seconds", "cost"):
-        limit, spent = getattr(budget, field), _sum(rows, field)
-        if limit is not None and (spent is None or spent > exact(limit)):
-            return False
-    return True
+        if (limit := getattr(budget, field)) is not None:
+            is_comparable = field != "cost" or _currency(rows) == budget.currency
+            yield _sum(rows, field) if is_comparable else None, exact(limit)
+
+
+def _is_within(budget: Budget, rows: Sequence[Row]) -> bool:
+    return all(row.basis == "none" for row in rows) or all(
+        spent is not None and spent <= limit for spent, limit in _spending(budget, rows)
+    )
+
+
+def _is_overspent(budget: Budget, rows: Sequence[Row]) -> bool:
+    return any(spent is not None and spent > limit for spent, limit in _spending(budget, rows))
 
 
 def _summary(rows: Sequence[Row], outcomes: Sequence[State]) -> ArmSummary:

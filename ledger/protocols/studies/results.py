@@ -75,6 +75,8 @@ class Row(Figures, frozen=True, kw_only=True):
     regraded: bool = False
     substituted: bool = False
     """Whether another model than the plan's answered anywhere in that run."""
+    hidden: Sha256 | None = None
+    contract: Sha256 | None = None
 
 
 class Source(Record, frozen=True):
@@ -145,8 +147,12 @@ def rows_of_run(
     cells: dict[tuple[str, int], list[RecordedAttempt]] = {}
     for attempt in attempts:
         cells.setdefault((attempt.task, attempt.trial), []).append(attempt)
-    for own in cells.values():
-        yield msgspec.structs.replace(_row(study, plan, source, basis, own), substituted=substituted)
+    rows = [_row(study, plan, source, basis, own) for own in cells.values()]
+    # A harness that logged no call at all may have made any number.
+    counts_calls = plan.imported is None and any(row.model_calls for row in rows)
+    for row in rows:
+        calls = row.model_calls or (0 if counts_calls else None)
+        yield msgspec.structs.replace(row, model_calls=calls, substituted=substituted)
 
 
 def _basis(study: Study, source: Source, plan: Plan) -> Basis:
@@ -189,7 +195,7 @@ def _row(study: Study, plan: Plan, source: Source, basis: Basis, attempts: Seque
         task=attempts[0].task,
         trial=attempts[0].trial,
         status="invalid",
-        model_calls=len(calls) if calls or plan.imported is None else None,
+        model_calls=len(calls),
         tokens=None if tokens is None else int(tokens),
         cost=None if cost is None else format_ratio(Fraction(cost)),
         currency=None if cost is None else currencies.pop(),
@@ -197,6 +203,8 @@ def _row(study: Study, plan: Plan, source: Source, basis: Basis, attempts: Seque
         repairs=len(attempts) - 1,
         basis=basis,
         source=source.bundle,
+        hidden=plan.hidden,
+        contract=plan.contract,
     )
     for attempt, entries in zip(attempts, events, strict=True):
         if attempt.selected:
