@@ -128,7 +128,7 @@ def _init(arguments: Namespace) -> int:
         bundles=arguments.bundles,
     )
     policy = registry.policy
-    rows = {"identity": registry.identity, "policy": policy.digest}
+    rows = {"registry": registry.identity, "policy": policy.digest}
     rows["vkey"] = verifier_key(policy.name, policy.operator_keys()[0])
     lines = [f"started {registry.location}", *(f"  {label:<9} {value}" for label, value in rows.items())]
     print(json_line(rows) if arguments.json else "\n".join(map(plain, lines)))

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -118,3 +119,9 @@ def test_a_policy_that_toml_cannot_hold_is_not_printed(board, cli):
     ledger.Registry.create("own", key="operator.key", policy=policy)
     status, text = cli("registry", "policy", "own")
     assert (status, "holds a null" in text) == (2, True)
+
+
+def test_init_names_the_digest_to_submit_to_as_an_audit_does(cli):
+    status, out = cli("registry", "init", "own", "--submitter", "team=me.pub", "--json", *OPERATOR)
+    assert status == 0
+    assert json.loads(out)["registry"] == ledger.verify("own").facts["details"]["registry"]
