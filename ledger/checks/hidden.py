@@ -1,10 +1,11 @@
 """An attempt under a hidden suite: its workspace was clean, and its score is that of its final artifact."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 
 from msgspec.structs import replace
 
-from ledger.checks.failing import failed_for_nothing
+from ledger.checks.failing import failed_outright
 from ledger.core.findings import Finding, failed, not_checked
 from ledger.protocols.hidden.suite import EVENT, HiddenSuite, Workspace
 from ledger.receipts.entries import Artifact, ModelCall, ToolCall, Verdict
@@ -13,8 +14,13 @@ from ledger.receipts.recorded import RecordedAttempt
 from ledger.receipts.stated import is_named, record_in, withheld
 
 
-def check_hidden(plan: Plan, attempt: RecordedAttempt, suite: HiddenSuite | None) -> Iterator[Finding]:
-    """Of an attempt that has a reward. Without the suite's list, its workspace cannot be held against it."""
+def check_hidden(
+    plan: Plan, attempt: RecordedAttempt, suite: HiddenSuite | None, least: Fraction
+) -> Iterator[Finding]:
+    """Of an attempt that has a reward, in a run whose least is `least`.
+
+    Without the suite's list, its workspace cannot be held against it.
+    """
     events, where = attempt.events(), f"{Cell(attempt.task, attempt.trial)}, attempt {attempt.number}"
     screenings = [event for event in events if is_named(event, EVENT)]
     work = [event.entry.seq for event in events if isinstance(event.entry, ModelCall | ToolCall | Artifact)]
@@ -30,9 +36,13 @@ def check_hidden(plan: Plan, attempt: RecordedAttempt, suite: HiddenSuite | None
     if verdict is None or len(attempt._graded.verdicts) > 1:
         cause = "its reward is a later grade, which binds the attempt and names no artifact"
         yield not_checked("artifact-unnamed", where, cause)
-    elif verdict.artifact is None and not failed_for_nothing(plan, events, attempt.reward):
+    elif verdict.artifact is None and not failed_outright(plan, events, attempt.reward):
         yield failed("artifact-unbound", where, "its verdict does not name the artifact that earned it")
-    elif verdict.artifact is not None:
+    elif verdict.artifact is None:
+        if plan.scoring.better == "lower" or attempt.reward != least:
+            cause = "it failed with no artifact, and its reward is not shown to be the worst"
+            yield not_checked("artifact-unnamed", where, cause)
+    else:
         kept = next(
             e.entry.seq for e in events if isinstance(e.entry, Artifact) and e.entry.name == verdict.artifact
         )

@@ -95,4 +95,8 @@ def _words(command: str) -> list[str]:
     if operator := re.search(r"[;&|<>\n]", _QUOTED.sub("", command.strip())):
         hint = "quote it, give each command its own --run, or use sh -c '...'"
         raise ledger.UsageError(f"--run has no shell to read {operator[0]!r}", hint)
+    expanded = _QUOTED.sub(lambda m: re.sub(r"\\.", "", m[0]) if m[0][0] == '"' else " ", command)
+    if substitution := re.search(r"`|\$[\w({]", expanded):
+        hint = "put it in single quotes to pass it as it is, or use sh -c '...'"
+        raise ledger.UsageError(f"--run has no shell to expand {substitution[0]!r}", hint)
     return words

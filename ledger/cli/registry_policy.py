@@ -44,6 +44,13 @@ def configure(action: AddAction) -> None:
     epochs = action("follow-epochs", _follow, "take in the times, ends and compromises of suites' epochs")
     epochs.add_argument("epochs", metavar="EPOCHS", help="the benchmark's public folder")
     epochs.add_argument("--trust", action="append", required=True, metavar="PUB", help="its owner's key")
+    epochs.add_argument(
+        "--unrelated",
+        action="append",
+        default=[],
+        metavar="SUITE",
+        help="is of another benchmark of this name",
+    )
     options.add_key(epochs, json=False)
 
     for name, (summary, roles) in _KEY_ACTIONS.items():
@@ -83,7 +90,11 @@ def _add_suite(arguments: Namespace) -> int:
 
 def _follow(arguments: Namespace) -> int:
     registry, keys = ledger.Registry(arguments.registry), options.signers(arguments)
-    return _changed(registry.follow_epochs(arguments.epochs, key=keys, trust=arguments.trust))
+    return _changed(
+        registry.follow_epochs(
+            arguments.epochs, key=keys, trust=arguments.trust, unrelated=arguments.unrelated
+        )
+    )
 
 
 def _change_keys(arguments: Namespace) -> int:

@@ -89,6 +89,8 @@ class LeaseBook:
     def __init__(self) -> None:
         self.held: dict[str, Held] = {}
         self.step = 0
+        self.told = 0
+        """While recording, a step that the harness gave without a request. No ruling reads it."""
         self.state = identity(DOMAIN)
         """A chain over the permitted requests, from which `held` follows."""
 

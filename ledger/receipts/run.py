@@ -16,7 +16,7 @@ from ledger.receipts import entries
 from ledger.receipts.attempt import Attempt, as_count, end_attempt, record_artifact
 from ledger.receipts.host import this_host
 from ledger.receipts.leases import PERMIT, Issue, Lease, Revoke, scope_of
-from ledger.receipts.leasing import transition
+from ledger.receipts.leasing import pass_to, transition
 from ledger.receipts.plan import Cell, Plan, Task, id_of, name_of
 from ledger.receipts.recording import Recording
 from ledger.receipts.recovery import recover
@@ -149,6 +149,7 @@ class Run(Recording):
             )
             records.check_fields(terms)
             if once and (earlier := self._writer.state.leases.granting(terms)):
+                pass_to(self._writer, step)
                 return earlier
             lease = identity(records.encode(terms))
             transition(self._writer, lambda at: Issue(step=at, lease=lease, terms=terms), step)

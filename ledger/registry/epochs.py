@@ -33,13 +33,13 @@ def keeping_exposure(before: Policy, policy: Policy) -> Policy:
     return replace(policy, suites={name: kept(suite) for name, suite in policy.suites.items()})
 
 
-def follow(head: Head, published: Published, signers: Sequence[Signer]) -> None:
+def follow(head: Head, published: Published, signers: Sequence[Signer], unrelated: Sequence[str]) -> None:
     """Log each compromise, then put the state of each suite's epoch in force for what comes after."""
     policy, now = head.policy, as_time(utc_text())
     epochs = {name: published.manifest.find(suite.epoch or "") for name, suite in policy.suites.items()}
     if not any(epochs.values()):
         raise UsageError("no suite of this registry is of any of these epochs", "add one with add-suite")
-    _require_none_dropped(policy, published.manifest)
+    _require_none_dropped(policy, published.manifest, unrelated)
     for epoch in published.manifest.epochs:
         if as_time(epoch.snapshot.committed_at) - now > CLOCK_SLACK:
             raise rejected("epoch-dates", f"epoch {epoch.snapshot.id}", "it is dated in the future")
@@ -57,18 +57,17 @@ def follow(head: Head, published: Published, signers: Sequence[Signer]) -> None:
         head.change_policy(replace(policy, suites=suites), signers)
 
 
-def _require_none_dropped(policy: Policy, manifest: Epochs) -> None:
-    """A case's age and fate are those of its earlier epochs. Two benchmarks may share just a name."""
+def _require_none_dropped(policy: Policy, manifest: Epochs, unrelated: Sequence[str]) -> None:
+    """A case's age and fate are those of its earlier epochs. Two benchmarks may share a name and ids."""
     benchmark = manifest.epochs[0].snapshot.benchmark
     ids = {case.id for epoch in manifest.epochs for case in epoch.cases}
-    for suite in policy.suites.values():
-        known = suite.held_out and suite.held_out.snapshot
+    for name, suite in policy.suites.items():
+        known = suite.held_out.snapshot if suite.held_out and name not in unrelated else None
         is_lost = known and known.benchmark == benchmark and not manifest.find(known.digest)
         if known and is_lost and not ids.isdisjoint(map(id_of, suite.tasks)):
             cause = "this registry knows it, and the manifest has cases of it but not the epoch"
-            raise rejected(
-                "epoch-rewritten", f"epoch {known.id}", cause, "follow the owner's latest manifest"
-            )
+            hint = f"follow the latest manifest, or for another benchmark pass --unrelated {name}"
+            raise rejected("epoch-rewritten", f"epoch {known.id}", cause, hint)
 
 
 def _updated(suite: Suite, epoch: Epoch, published: Published, policy: Policy, now: datetime) -> Suite:

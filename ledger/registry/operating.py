@@ -212,22 +212,28 @@ class Registry:
         return self._change(key, change)
 
     def follow_epochs(
-        self, epochs: StrPath, *, key: Keys, trust: PublicKeyLike | Iterable[PublicKeyLike]
+        self,
+        epochs: StrPath,
+        *,
+        key: Keys,
+        trust: PublicKeyLike | Iterable[PublicKeyLike],
+        unrelated: str | Iterable[str] = (),
     ) -> Policy:
         """Take in a benchmark's public folder, signed by a key in `trust`, for the suites of its epochs.
 
         Later admissions get each epoch's time and state. A compromise relabels earlier results too.
+        `unrelated` names suites of another benchmark that has the same name and some of the same case ids.
         """
         from ledger.audit.epochs import published_epochs
         from ledger.registry.epochs import follow
 
         if not (owners := several(trust)):
             raise UsageError("the epochs need the key of their owner")
-        signers, published = as_signers(key), published_epochs(epochs, owners)
+        signers, published, apart = as_signers(key), published_epochs(epochs, owners), several(unrelated)
 
         def work(head: Head) -> Policy:
             require_operators(head.policy, signers)
-            follow(head, published, signers)
+            follow(head, published, signers, apart)
             return head.policy
 
         return self._writer.run(signers, work)

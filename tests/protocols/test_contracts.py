@@ -294,7 +294,7 @@ def test_a_contract_and_a_hidden_suite_judge_one_artifact(contract):
             work.deliver("summary.md", b"Another [1].")
         work.tested("fair", True, judge="editor")
         work.finish("None known.")
-        suite.score(attempt, summary, lambda kept: 1, verifier="hidden")
+        suite.score(attempt, summary, lambda kept: 1, absent=0, verifier="hidden")
     sealed = ledger.seal("run", "run.gcbundle", key="me.key").path
     assert status_of(sealed, documents="hidden.json", strict=True) == "independently-tested"
 
@@ -316,3 +316,39 @@ def test_a_check_of_a_fraction(summary, passes):
         ledger.Contract.load("contract.toml")
     Path("contract.toml").write_text(TOML.replace(check, '{ op = "json-number", text = "p", value = 0.1 }'))
     assert (status_of(worked(ledger.Contract.load("contract.toml"), summary=summary)) != "unproven") is passes
+
+
+def test_an_output_that_is_kept_plainly_after_a_stop_proves_nothing(contract):
+    def last(work, attempt):
+        work.stopped("no-source")
+        attempt.artifact("notes.md", b"Late.")
+        work.tested("fair", True, judge="editor")
+        assert work.finish("None known.") == "unproven"
+
+    assert status_of(worked(replace(contract, outputs=("summary.md", "notes.md")), last=last)) == "unproven"
+
+
+@pytest.mark.parametrize(("by", "status"), [("agent@1", "unproven"), ("editor", "independently-tested")])
+def test_a_retry_knows_the_stops_of_its_cell_after_a_resumption(contract, by, status):
+    def outage(run, task, step):
+        with run.attempt(task) as attempt:
+            step(ledger.Work(attempt, contract))
+            attempt.invalidate("outage")
+
+    def finished(run, task):
+        with run.attempt(task) as attempt:
+            work = ledger.Work(attempt, contract)
+            work.deliver("summary.md", b"So says [1].")
+            work.tested("fair", True, judge="editor")
+            status = work.finish("None known.")
+            attempt.reward(0, verifier="v")
+        return status
+
+    run = ledger.Run.create("run", plan(["a", "b"], contract=contract.digest, max_attempts=3))
+    outage(run, "a", lambda work: work.stopped("no-source"))
+    outage(run, "b", lambda work: None)
+    run.suspend()
+    with ledger.Run.open("run") as run:
+        outage(run, "a", lambda work: work.approved("no-source", by=by))
+        assert (finished(run, "b"), finished(run, "a")) == ("independently-tested", status)
+    assert codes(ledger.verify("run")) == []

@@ -431,7 +431,31 @@ def test_a_study_may_take_some_of_an_epochs_cases_and_no_others():
     )
     assert report, report.findings
     assert "epoch-partial" in codes(report, "note")
+    alone = ledger.verify(run_of(study.plan("old")), trust="me.pub", documents="bench")
+    assert codes(alone, "not-checked") == ["study-unchecked"]
     assert faults(run_of(replace(own, tasks=own.tasks[:2])), documents="bench") == ["epoch-other-tasks"]
     ledger.StudyFolder.prepare("other", replace(study, tasks=["a0", "a1"]), key="me.key")
     assert faults("other", documents="bench") == ["epoch-other-tasks"]
     assert codes(ledger.verify("other", trust="me.pub"), "not-checked") == ["epoch-unchecked"]
+
+
+def test_a_case_keeps_its_id_across_vaults():
+    def rotate(epoch, also=()):
+        source = cases(epoch, also=also)
+        ledger.Custody("bench", "second").commit(source, epoch=epoch, key="me.key", trigger="leakage")
+
+    def renamed(old):
+        return [
+            {"id": f"x{n}", "class": f"class{n % 2}", "family": f"team{n // 2}", "q": f"SECRET {old}{n}"}
+            for n in range(4)
+        ]
+
+    commit("a")
+    rotate("b", renamed("a"))  # This vault cannot tell.
+    rotate("c")
+    ledger.Custody("bench", "vault").disclose("a", key="me.key", forensics=True)
+    with refused("case-misstated"):
+        ledger.Custody("bench", "second").disclose("b", key="me.key", forensics=True)
+    with pytest.raises(ledger.VerificationError, match=r"epoch-stale.*of the epoch a,"):
+        rotate("d", [row | {"id": "y" + row["id"]} for row in renamed("a")])
+    assert faults("bench") == []

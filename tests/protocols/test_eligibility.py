@@ -306,7 +306,7 @@ def test_nothing_but_local_files_outweighs_an_alias(fields, inference, pinned):
     assert reasons(admit(run, inference=inference))[1] == ([] if pinned else [("model-unpinned", "track")])
 
 
-def test_a_manifest_may_not_drop_an_epoch_whose_cases_it_has():
+def test_a_manifest_may_not_drop_an_epoch_whose_cases_it_has(cli):
     held_out("a")
     for folder in ("bench", "vault"):
         shutil.rmtree(folder)
@@ -315,6 +315,10 @@ def test_a_manifest_may_not_drop_an_epoch_whose_cases_it_has():
     ledger.Registry("board").add_suite("b", second, key="operator.key")
     with refused("epoch-rewritten"):
         follow()
+    others = set(ledger.Registry("board").policy.suites) - {"b"}
+    line = ("registry", "follow-epochs", "board", "bench", "--trust", "me.pub", "--key", "operator.key")
+    assert cli(*line, "--unrelated", *others)[0] == 0
+    assert ledger.Registry("board").policy.suites["b"].held_out
 
 
 def test_another_benchmark_may_have_the_same_name():
@@ -327,13 +331,14 @@ def test_another_benchmark_may_have_the_same_name():
 def test_a_part_of_a_held_out_suite_is_as_secret_and_as_exposed_as_the_whole():
     own = held_out()
     part = replace(own, tasks=own.tasks[1:])
-    quoting = run_of(replace(part, epoch=None), work=lambda attempt: attempt.message("user", "SECRET"))
+    quoting = run_of(part, work=lambda attempt: attempt.message("user", "SECRET"))
     with pytest.raises(ledger.VerificationError, match="held-out-quoted"):
         admit(quoting)
     assert label(part, attestation=CLEAN)[0] == "declared-uncontaminated"
+    assert codes(admit(run_of(replace(part, epoch=None)))) == ["suite-mismatch"]
     commit("b", trigger="leakage")
     follow()
-    for run in (part, replace(part, epoch=None), replace(part, tasks=["renamed"])):
+    for run in (part, replace(part, tasks=["renamed"])):
         assert label(run, attestation=CLEAN)[0] == "declared-contaminated"
 
 

@@ -286,11 +286,15 @@ def test_a_claim_that_repeats_a_key_is_invalid(terms):
         ("b.txt", (), "gate-passed"),
         (".git/HEAD", (), "scope-violation"),
         ("../me.pub", (), "scope-violation"),
+        ("../repo/b.txt", (), "scope-violation"),
+        ("{top}/b.txt", (), "scope-violation"),
+        ("./none/../b.txt", (), "gate-passed"),
+        ("new", (), "gate-passed"),
         ("../me.pub", "new", "gate-passed"),
     ],
 )
 def test_a_new_link_leads_to_what_the_gate_sees(terms, target, allow, expected):
-    os.symlink(target, "repo/new")
+    os.symlink(target.format(top=os.path.abspath("repo")), "repo/new")
     claim = CLAIM | {"files_changed": [*CLAIM["files_changed"], {"path": "new", "change": "created"}]}
     assert outcome(replace(terms, allow=allow), claim) == expected
 
@@ -309,6 +313,10 @@ def test_nothing_that_a_command_leaves_running_outlives_the_gate(terms):
     [
         ("true && false", 2),
         ("true|false", 2),
+        ("test -n $(false)", 2),
+        ("test -n `false`", 2),
+        ("""test -n "it's $UNSET'" """, 2),
+        ("""true '$A' \\$B "\\$C" "end$" """, 0),
         ("true\nfalse", 2),
         ("sh -c 'true && false'", 1),
         ('true "a;b" \\;', 0),

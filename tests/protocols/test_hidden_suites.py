@@ -55,7 +55,11 @@ def test_the_score_is_that_of_the_bytes_that_were_kept(suite):
         attempt.tool_result(attempt.tool_call("edit"))
         assert (
             suite.score(
-                attempt, Path(write("work", {"policy.py": b"abc"}), "policy.py"), scorer, verifier="sim"
+                attempt,
+                Path(write("work", {"policy.py": b"abc"}), "policy.py"),
+                scorer,
+                absent=0,
+                verifier="sim",
             )
             == 3
         )
@@ -111,7 +115,9 @@ def scored(suite, hand_in, path="work/out/[1].txt", **fields):
     ):
         suite.screen(attempt, "work")
         hand_in()
-        reward = suite.score(attempt, path, lambda kept: kept.read_bytes() == b"answers", verifier="sim")
+        reward = suite.score(
+            attempt, path, lambda kept: kept.read_bytes() == b"answers", absent=0, verifier="sim"
+        )
     report = ledger.verify("run", documents="hidden.json")
     assert (codes(report), report.facts["measured"]) == ([], 1)
     return reward
@@ -144,6 +150,36 @@ def test_a_link_may_lead_to_the_agents_own_file_or_be_the_harnesss(suite):
     )
 
 
-def test_no_file_earns_no_zero_where_lower_is_better(suite):
-    with pytest.raises(ledger.InputError, match="absent"):
-        scored(suite, lambda: None, scoring=ledger.Scoring(better="lower"))
+@pytest.mark.parametrize(
+    ("scoring", "earned", "absent", "unchecked"),
+    [
+        (ledger.Scoring(), -3.5, -100, []),
+        (ledger.Scoring(), -3.5, 0, ["artifact-unnamed"]),
+        (ledger.Scoring(better="lower"), 3.5, 100, ["artifact-unnamed"]),
+    ],
+)
+def test_no_file_is_checked_only_if_it_earns_the_worst(suite, scoring, earned, absent, unchecked):
+    write("work", {"a": b"a policy"})
+    with ledger.Run.create("run", plan(["a", "b"], hidden=suite.digest, scoring=scoring)) as run:
+        for task, due in [("a", earned), ("b", absent)]:
+            with run.attempt(task) as attempt:
+                suite.screen(attempt, "work")
+                assert (
+                    suite.score(attempt, f"work/{task}", lambda _: earned, absent=absent, verifier="sim")
+                    == due
+                )
+    report = ledger.verify(sealed("run"), documents="hidden.json")
+    assert (codes(report), codes(report, "not-checked")) == ([], unchecked)
+
+
+def test_no_file_may_not_pass(suite):
+    lenient = ledger.Scoring("pass-rate", threshold=-5)
+    with pytest.raises(ledger.UsageError, match="gain"):
+        scored(suite, lambda: None, scoring=lenient)
+
+    def work(attempt):
+        suite.screen(attempt, "work")
+        attempt.fail("no-artifact")
+
+    run = run_of(plan(["a"], hidden=suite.digest, scoring=lenient), lambda cell: 0, work)
+    assert faults(run) == ["artifact-unbound"]

@@ -182,3 +182,12 @@ def test_a_harness_that_resumes_gets_its_lease_back_with_what_is_left():
             attempt.leased_call(lease, "read", scope="x")
         attempt.reward(0, verifier="v")
     assert codes(ledger.verify("resumed")) == []
+
+
+def test_time_passes_when_a_lease_is_given_again():
+    own = ledger.Plan(name="n", system="s", tasks=["a"], leased=["read"])
+    with ledger.Run.create("late", own) as run, run.attempt("a") as attempt:
+        for step in (0, 10):
+            lease = run.issue_lease("read", scope="x", uses=5, expires_after=5, step=step, once=True)
+        with pytest.raises(ledger.Denied, match="expired"):
+            attempt.leased_call(lease, "read", scope="x")

@@ -121,8 +121,9 @@ def test_a_veto_a_budget_and_a_control_each_stop_a_keep():
     vetoed = replace(PAIR, rule=ledger.Promotion(vetoes=("safe",)))
     unsafe = run_of(vetoed.plan("new"), work=lambda attempt: {"components": {"safe": attempt.task != "d"}})
     assert verdict(vetoed, unsafe) == ("REJECT", "veto:safe")
-    for budget in (ledger.Budget(cost=3.9), ledger.Budget(cost=9, currency="EUR")):
-        assert verdict(replace(PAIR, budget=budget), new=[1] * 4) == ("REJECT", "over-budget")
+    assert verdict(replace(PAIR, budget=ledger.Budget(cost=3.9)), new=[1] * 4) == ("REJECT", "over-budget")
+    in_euros = replace(PAIR, budget=ledger.Budget(cost=9, currency="EUR"))
+    assert verdict(in_euros, new=[1] * 4) == ("INVALID", "budget-unmeasured")
     assert verdict(replace(PAIR, budget=ledger.Budget(cost=4, tokens=80)), new=[1] * 4) == ("KEEP",)
     controlled = replace(PAIR, arms=["old", "new", "sham"])
     assert verdict(controlled, new=[1] * 4, sham=[0] * 4) == ("KEEP",)
@@ -430,3 +431,33 @@ def test_a_reward_that_is_unknown_is_not_the_best_where_lower_is_better(old, new
         same | {"arm": "new", "reward": new, "tokens": 5},
     ]
     assert conclusion(decided(study, lines(cells))).get("recommended") == recommended
+
+
+def test_what_is_known_to_be_spent_can_be_over_budget():
+    study = replace(SHORT, budget=ledger.Budget(model_calls=1))
+    silent = run_of(study.plan("old"), work=lambda attempt: None)
+    assert ledger.verify(decided(study, silent, new=[1, 1])).facts["outcome"].startswith("over budget: ")
+
+
+@pytest.mark.parametrize("parts", [["ab"], ["a", "b"]])
+def test_a_crash_before_the_first_call_spends_nothing_however_the_runs_are_cut(parts):
+    def work(attempt):
+        return (
+            attempt.model_call(input_tokens=1, output_tokens=1)
+            if attempt.task == "a"
+            else attempt.fail("crash")
+        )
+
+    study = replace(SHORT, budget=ledger.Budget(model_calls=3, tokens=22))
+    runs = [run_of(study.plan("old", list(tasks)), lambda cell: 0, work) for tasks in parts]
+    assert conclusion(decided(study, *runs, new=[1, 1]))["candidate"]["verdict"] == "KEEP"
+
+
+def test_weights_pin_a_model_whatever_its_name():
+    def gate(**fields):
+        arm = ledger.Arm("a", ledger.System("agent", model="llama3:latest", **fields))
+        return replace(SHORT, arms=[arm], rule=ledger.RealityGate())
+
+    assert gate(weights="sha256:" + "0" * 64).digest
+    with pytest.raises(ledger.UsageError, match="no alias"):
+        gate(revision="2026-01-15")

@@ -33,6 +33,7 @@ R = TypeVar("R", bound=Record)
 
 RESULTS, REPORT, DECISION, RUNS, GATE = "results.json", "report.json", "decision.json", "runs/", "gate/"
 _BEARING_NOTES = ("epoch-exposed", "model-substituted")
+_OF_A_RUN_ALONE = {"study-unchecked", "timestamp-unchecked"}
 _UNSEEN = "runs that were kept off the record cannot be seen, and each reward is its verifier's word"
 
 
@@ -84,7 +85,7 @@ def check_study(
     study = stages.study.record
     if study.epoch:
         offered = Documents(documents, coverage.tree.limits)
-        findings += check_tasks(study.tasks, study.epoch, offered, prefix + layout.STUDY, whole=False)
+        findings += check_tasks(study, offered, prefix + layout.STUDY)
     if isinstance(study.rule, Baseline) and (study.rule.gate or not study.synthetic):
         if prefix.endswith(GATE) or study.rule.gate is None:
             raise rejected("reality-gate-unmet", prefix + layout.STUDY, "it names no reality gate")
@@ -152,7 +153,7 @@ def rows_from(
 
 def _passed_on(findings: Sequence[Finding], where: str) -> Iterator[Finding]:
     """What a run's own report says that bears on the study."""
-    for code in sorted({f.code for f in findings if f.status == "not-checked"} - {"timestamp-unchecked"}):
+    for code in sorted({f.code for f in findings if f.status == "not-checked"} - _OF_A_RUN_ALONE):
         yield not_checked("bundle-unchecked", where, f"it reports {code}")
     yield from (note(f.code, where, f.message) for f in findings if f.code in _BEARING_NOTES)
 

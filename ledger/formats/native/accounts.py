@@ -1,6 +1,7 @@
 """The checks that a plan brings on itself: by a gate, a contract, a hidden suite or an epoch."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 from ledger.checks.runs import CheckedRun
 from ledger.core import records
@@ -25,9 +26,7 @@ def check_accounts(tree: Tree, run: CheckedRun, documents: Documents, found: Exa
         from ledger.formats.native.epochs import check_tasks
 
         found.facts["epoch"] = plan.epoch
-        found.findings += check_tasks(
-            plan.tasks, plan.epoch, documents, layout.PLAN, whole=plan.study is None
-        )
+        found.findings += check_tasks(plan, documents, layout.PLAN)
     if gated := [attempt for attempt in attempts if attempt.verifier == GATE_VERIFIER]:
         _check_gates(plan, gated, found)
     if plan.contract is not None:
@@ -69,6 +68,7 @@ def _check_hidden(
     if suite is None:
         cause = "the workspaces cannot be searched without the hidden suite's list"
         found.findings.append(not_checked("hidden-unchecked", layout.PLAN, cause, "offer it with --with"))
+    least = min((attempt.reward for attempt in attempts if attempt.reward is not None), default=Fraction())
     for attempt in attempts:
         if attempt.reward is not None:
-            found.findings += check_hidden(plan, attempt, suite)
+            found.findings += check_hidden(plan, attempt, suite, least)

@@ -1,8 +1,9 @@
 """The reader of a benchmark's epochs, and of openings that are held against them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
@@ -24,7 +25,10 @@ from ledger.protocols.heldout.opening import Opener
 from ledger.protocols.heldout.quality import EpochPolicy
 from ledger.protocols.heldout.records import DISCLOSED, Epoch, Epochs, tasks_of
 from ledger.protocols.heldout.vault import decode_openings
-from ledger.receipts.plan import Task, id_of, task_set_digest
+from ledger.receipts.plan import Plan, id_of, task_set_digest
+
+if TYPE_CHECKING:
+    from ledger.protocols.studies.study import Study
 
 _OPENINGS = re.compile(rb'{"epoch":"[^"]*","kind":"ledger\.openings/')
 _STATED = "its times and its custody are the owner's word, unless a timestamp bounds them"
@@ -82,10 +86,10 @@ def examine_openings(subject: Subject, found: Examination) -> None:
     found.facts |= Facts(name=epoch.snapshot.benchmark, epoch=openings.epoch, outcome=outcome)
 
 
-def check_tasks(
-    tasks: Sequence[str | Task], snapshot: str, documents: Documents, where: str, *, whole: bool
-) -> Iterator[Finding]:
-    """What binds an epoch has only its cases, and if `whole` all of them."""
+def check_tasks(binding: "Plan | Study", documents: Documents, where: str) -> Iterator[Finding]:
+    """What binds an epoch has only its cases. It has all, unless a study chose among them."""
+    tasks, snapshot = binding.tasks, binding.epoch or ""
+    whole = isinstance(binding, Plan) and binding.study is None
     offered = manifests_with(documents, snapshot)
     epochs = [(stated.record, epoch) for stated in offered if (epoch := stated.record.find(snapshot))]
     if not epochs:
@@ -97,7 +101,12 @@ def check_tasks(
         yield failed("epoch-other-tasks", where, "its tasks are not the cases of the epoch that it binds")
         return
     if len(ids) < len(cases):
-        yield note("epoch-partial", where, f"it has {len(ids):,} of its epoch's {len(cases):,} cases")
+        share = f"it has {len(ids):,} of its epoch's {len(cases):,} cases"
+        if isinstance(binding, Plan):
+            cause = f"{share}, and that a study chose them is its own word"
+            yield not_checked("study-unchecked", where, cause, "verify the study's folder")
+        else:
+            yield note("epoch-partial", where, share)
     if any(own.compromise_of(epoch) or own.is_disclosed(epoch) for own, epoch in epochs):
         yield note("epoch-exposed", where, "its epoch has been compromised or disclosed")
 

@@ -32,18 +32,25 @@ def suite_of(plan: Plan, policy: Policy, named: str | None) -> str | None:
     if not policy.open_suites:
         hint = "name one with --suite, to be told how the tasks differ"
         raise rejected("suite-unknown", "tasks", "no suite of the policy has exactly these tasks", hint)
+    for name, suite in policy.suites.items():
+        if suite.epoch not in (None, plan.epoch) and _shares_content(plan, suite):
+            cause = f"the run has cases of the suite {name!r}, and does not bind their epoch"
+            raise rejected("suite-mismatch", "epoch", cause, "a compromise could not relabel it")
     return None
 
 
 def borrows_exposed(plan: Plan, policy: Policy) -> bool:
     """Whether a run of no suite has the epoch, or a task by its digest, of one whose answers are known."""
-    digests = {as_task(task).digest for task in plan.tasks} - {None}
     return any(
-        (plan.epoch is not None and plan.epoch == suite.epoch)
-        or any(as_task(task).digest in digests for task in suite.tasks)
+        (plan.epoch is not None and plan.epoch == suite.epoch) or _shares_content(plan, suite)
         for suite in policy.suites.values()
         if suite.exposed or (suite.held_out and suite.held_out.is_exposed)
     )
+
+
+def _shares_content(plan: Plan, suite: Suite) -> bool:
+    digests = {as_task(task).digest for task in plan.tasks} - {None}
+    return any(as_task(task).digest in digests for task in suite.tasks)
 
 
 def _differences(plan: Plan, name: str, suite: Suite) -> Iterator[Finding]:

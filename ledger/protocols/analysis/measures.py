@@ -100,3 +100,9 @@ def _state(plan: Plan, attempts: list[Graded]) -> tuple[State, Fraction]:
     if (reward := selected.reward()) is None:
         return "missing", Fraction()
     return "solved" if is_solved(plan, reward) else "unsolved", reward
+
+
+def may_reward_failure(plan: Plan, reward: Fraction) -> bool:
+    """It misses the plan's threshold, if there is one, and where higher is better it is no more than 0."""
+    is_missed = plan.scoring.threshold is None or not is_solved(plan, reward)
+    return is_missed and (plan.scoring.better == "lower" or reward <= 0)

@@ -11,6 +11,7 @@ from ledger.core.records import check_fields
 from ledger.protocols.contracts import records as r
 from ledger.protocols.contracts.account import Account, run_test
 from ledger.protocols.contracts.assertions import Matcher
+from ledger.protocols.contracts.retries import earlier_stops_and_approvals
 from ledger.receipts.attempt import Attempt
 from ledger.receipts.plan import name_of
 
@@ -25,8 +26,12 @@ class Work:
         plan = attempt._writer.state.plan
         if plan.contract != contract.digest:
             raise UsageError("the plan does not bind this contract", "pass contract=contract.digest to Plan")
-        self._attempt, self._account = attempt, Account(contract, name_of(plan.system))
+        past = Account(contract, doer := name_of(plan.system))
+        for step in earlier_stops_and_approvals(attempt):
+            list(past.take(step, ""))
+        self._attempt, self._account = attempt, Account(contract, doer, past.stops)
         self._delivered: dict[str, bytes] = {}
+        self._counted: set[str] = set()
         attempt._state(r.EVENT, r.Begun(contract))
 
     def acted(self, action: str) -> None:
@@ -55,7 +60,6 @@ class Work:
             raise UsageError(f"what is delivered is bytes or a Path, not a {type(content).__name__}")
         self._attempt._keep_to_judge(name, data := bytes(content))
         self._delivered[name] = data
-        self._account.deliver(name)
 
     def tested(self, test: str, passed: bool | None, *, judge: str | None = None) -> None:
         """The result of a test that has no checks: None if it was not run. The default judge is the doer."""
@@ -76,7 +80,7 @@ class Work:
             raise UsageError(
                 f"the test {some(lacking)} has no result", "if it was not run, pass None to tested"
             )
-        kept = self._attempt._artifact_names()
+        kept = self._count_artifacts()
         if unseen := sorted(kept.intersection(test.artifact for test in tests.values()) - {*self._delivered}):
             raise UsageError(f"the checks cannot read {some(unseen)}", "keep such an artifact with deliver")
         results = {
@@ -90,8 +94,17 @@ class Work:
 
     def _record(self, step: r.Step) -> None:
         check_fields(step)
+        self._count_artifacts()
         self._attempt._state(r.EVENT, step)
         list(self._account.take(step, ""))
+
+    def _count_artifacts(self) -> set[str]:
+        """However they were kept, those since the last step came under the stops that it left."""
+        kept = self._attempt._artifact_names()
+        for name in kept - self._counted:
+            self._account.deliver(name)
+        self._counted = kept
+        return kept
 
     @staticmethod
     def _require_among(name: str, known: Iterable[str], what: str) -> None:

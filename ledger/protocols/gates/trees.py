@@ -25,6 +25,8 @@ from ledger.receipts.stated import printable
 Listing = dict[str, tuple[Mode, str]]
 """The mode and the object id of each path."""
 
+_MAX_HOPS = 64
+"""No system follows as many links in one path, so one that takes more leads nowhere."""
 _REPOSITORY: tuple[Mode, str] = ("special", "")
 _GIT = ("git", "--no-replace-objects", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
 _MODES: dict[bytes, Mode] = {b"100644": "file", b"100664": "file", b"100755": "executable", b"120000": "link"}
@@ -151,8 +153,24 @@ def _mode_of(status: os.stat_result) -> Mode:
 
 
 def _leads_out(repository: Path, link: str) -> bool:
-    top, target = repository.resolve(), Path(os.path.realpath(repository / link))
-    return not target.is_relative_to(top) or ".git" in target.relative_to(top).parts
+    """Followed part by part: a path that leaves and comes back does so only where the tree now lies."""
+    reached: list[str] = []
+    ahead, hops = link.split("/")[::-1], 0
+    while ahead and hops <= _MAX_HOPS:
+        part = ahead.pop()
+        if part == ".git" or (part == ".." and not reached):
+            return True
+        if part == "..":
+            reached.pop()
+        elif part in ("", "."):
+            continue
+        elif os.path.islink(place := repository.joinpath(*reached, part)):
+            if os.path.isabs(target := os.readlink(place)):
+                return True
+            ahead, hops = ahead + target.split("/")[::-1], hops + 1
+        else:
+            reached.append(part)
+    return False
 
 
 def _content(path: Path, status: os.stat_result) -> Iterator[bytes]:

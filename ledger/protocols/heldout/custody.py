@@ -24,8 +24,9 @@ from ledger.protocols.heldout import records as r
 from ledger.protocols.heldout.cases import Draft, read_cases, substance
 from ledger.protocols.heldout.checking import check_manifest
 from ledger.protocols.heldout.lifecycle import Occasion
+from ledger.protocols.heldout.opening import Opener
 from ledger.protocols.heldout.quality import EpochPolicy
-from ledger.protocols.heldout.vault import Vault
+from ledger.protocols.heldout.vault import Vault, decode_openings
 from ledger.receipts.plan import task_set_digest
 
 
@@ -119,7 +120,8 @@ class Custody:
                 raise UsageError(f"the epoch {epoch} has no case {some(map(repr, unknown))}")
             if new := tuple(sorted(wanted - found.disclosed)):
                 occasion: Occasion = "forensics" if forensics else "scheduled"
-                added = r.Disclosure(utc_text(), occasion, new, identity(_opened(pack, new)))
+                self._require_agreement(manifest, found, data := _opened(pack, new))
+                added = r.Disclosure(utc_text(), occasion, new, identity(data))
                 found = replace(found, disclosures=(*found.disclosures, added))
             # The manifest comes first, so that no opening is ever public without its record.
             signed = self._write(_with(manifest, found), signers)
@@ -163,11 +165,27 @@ class Custody:
         """Readers take a new id for a fresh case. Only the owner, who has the packs, can tell otherwise."""
         ids = {substance(draft.payload): draft.id for draft in drafts}
         for epoch in earlier:
-            if self._vault.path_of(epoch.snapshot.digest).exists():
-                for opening in self._vault.read(epoch).openings:
+            is_kept = self._vault.path_of(epoch.snapshot.digest).exists()
+            for pack in [self._vault.read(epoch)] if is_kept else self._disclosed(epoch):
+                for opening in pack.openings:
                     if (now := ids.get(substance(opening.payload), opening.id)) != opening.id:
                         cause = f"it is the case {opening.id} of the epoch {epoch.snapshot.id}, renamed"
                         raise rejected("epoch-stale", f"case {now}", cause)
+
+    def _require_agreement(self, manifest: r.Epochs, epoch: r.Epoch, data: bytes) -> None:
+        """Between new openings and the public ones, whose packs another vault may keep."""
+        opener = Opener()
+        for other in manifest.epochs:
+            for pack in self._disclosed(other):
+                list(opener.check(pack, other, r.DISCLOSED))
+        if faults := failures(opener.check(decode_openings(data, "the vault"), epoch, "the disclosure")):
+            raise VerificationError(*faults)
+
+    def _disclosed(self, epoch: r.Epoch) -> Iterator[r.Openings]:
+        for disclosure in epoch.disclosures:
+            path = self._public / disclosure.path
+            if path.is_file() and identity(data := path.read_bytes()) == disclosure.openings:
+                yield decode_openings(data, disclosure.path)
 
 
 def _require_same_terms(

@@ -13,7 +13,7 @@ from msgspec import Meta
 
 from ledger.core import records
 from ledger.core.arguments import several
-from ledger.core.decimals import Number
+from ledger.core.decimals import Number, exact, to_decimal
 from ledger.core.digests import identity
 from ledger.core.durable import StrPath, write_file
 from ledger.core.errors import InputError, UsageError, VerificationError
@@ -22,6 +22,7 @@ from ledger.core.records import Record, Sha256, Text
 from ledger.manifests.folder import FolderTree, require_folder
 from ledger.manifests.hashing import file_digest, map_files
 from ledger.manifests.names import is_litter
+from ledger.protocols.analysis.measures import may_reward_failure
 from ledger.protocols.gates.judging import matches
 from ledger.protocols.hidden.leaks import find_leaks
 from ledger.receipts.attempt import Attempt
@@ -108,19 +109,21 @@ class HiddenSuite(Record, frozen=True, tag_field="kind", tag="ledger.hidden/1"):
         artifact: StrPath,
         scorer: Callable[[Path], Number],
         *,
+        absent: Number,
         verifier: str | None = None,
     ) -> Number:
         """Keep the agent's final file, and record as its verdict what `scorer` makes of those very bytes.
 
-        If it is absent, or a link leads out of the workspace to it, the attempt fails with the reward 0.
+        If there is none, or a link leads out of the workspace to it, the attempt fails with the reward
+        `absent`. Make that the worst that `scorer` can give, or handing in nothing would pay.
         """
+        if not may_reward_failure(attempt._writer.state.plan, exact(to_decimal(absent, "`absent`"))):
+            hint = "it must miss the plan's threshold, and be at most 0 where higher is better"
+            raise UsageError(f"by the plan, the reward {absent} would be a gain for handing in nothing", hint)
         if not _is_own_file(Path(artifact).absolute(), attempt._workspaces):
-            if attempt._writer.state.plan.scoring.better == "lower":
-                hint = "where lower is better, call fail and give the worst reward yourself"
-                raise InputError(f"{artifact} is absent, or a link leads out of the workspace to it", hint)
             attempt.fail("no-artifact")
-            attempt.reward(0, verifier=verifier)
-            return 0
+            attempt.reward(absent, verifier=verifier)
+            return absent
         with tempfile.TemporaryDirectory(prefix="ledger-") as folder:
             copy = Path(shutil.copyfile(artifact, Path(folder, os.path.basename(artifact))))
             attempt._keep_to_judge(copy.name, copy)

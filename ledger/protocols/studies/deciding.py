@@ -21,7 +21,7 @@ from ledger.protocols.studies.conclusions import (
     StudyDecision,
     Teacher,
 )
-from ledger.protocols.studies.reporting import StudyReport, as_text
+from ledger.protocols.studies.reporting import StudyReport, as_text, is_overspent
 from ledger.protocols.studies.results import Results, observations
 from ledger.protocols.studies.table import Amount, Observation
 
@@ -41,7 +41,7 @@ def decision_of(study: s.Study, results: Results, report: StudyReport, digest: s
     elif isinstance(rule, s.OfflineBenchmark):
         conclusion = OfflineConclusion(gated=len(rows))
     elif isinstance(rule, s.Promotion):
-        conclusion = _promotion(study, rule, rows, report)
+        conclusion = _promotion(study, rule, rows, results, report)
     else:
         conclusion = _advice(study, rule, rows, results, report)
     return StudyDecision(report=digest, post_hoc=report.post_hoc, conclusion=conclusion)
@@ -70,7 +70,7 @@ def _baseline(study: s.Study, rule: s.Baseline, rows: Sequence[Observation], res
 
 
 def _promotion(
-    study: s.Study, rule: s.Promotion, rows: Sequence[Observation], report: StudyReport
+    study: s.Study, rule: s.Promotion, rows: Sequence[Observation], results: Results, report: StudyReport
 ) -> Conclusion:
     criteria = promotion.Criteria(
         min_tasks=rule.min_tasks,
@@ -81,6 +81,8 @@ def _promotion(
         samples=rule.samples,
         vetoes=rule.vetoes,
     )
+    is_over = is_overspent(study.budget, results.cells)
+    is_unmeasured = not (report.within_budget or is_over)
     first, *others = study.design.arms
     is_zero_worst = all(row.reward is None or row.reward >= 0 for row in rows)
     rows = [replace(row, reward=_worth(study, row, is_zero_worst)) for row in rows]
@@ -91,7 +93,9 @@ def _promotion(
             [r for r in rows if r.place.arm in (first, arm)],
         )
         own = criteria if arm == others[0] else replace(criteria, vetoes=())
-        judged = promotion.judge(design, pair, own, promotion.EXACT, over_budget=not report.within_budget)
+        judged = promotion.judge(
+            design, pair, own, promotion.EXACT, over_budget=is_over, budget_unmeasured=is_unmeasured
+        )
         paired = judged.paired
         return Comparison(
             arm=arm,

@@ -19,6 +19,7 @@ Verdict = Literal["KEEP", "REJECT", "INVALID"]
 Cause = Literal[
     "incomplete",
     "infrastructure",
+    "budget-unmeasured",
     "over-budget",
     "reward-missing",
     "check-missing",
@@ -81,6 +82,7 @@ def judge(
     *,
     unclean: bool = False,
     over_budget: bool = False,
+    budget_unmeasured: bool = False,
 ) -> Judged:
     """The design's two arms are the baseline and the candidate. `unclean` is a fault that no row shows."""
     present = [row for row in rows if row.outcome != "missing"]
@@ -89,6 +91,7 @@ def judge(
         grounds.append(Ground("infrastructure"))
     candidate = [row for row in rows if row.place.arm == design.arms[1]]
     gaps = [] if grounds else list(_gaps(rows, candidate, criteria))
+    gaps += [Ground("budget-unmeasured")] * (budget_unmeasured and not grounds)
     unusable = bool(grounds or gaps)
     grounds += [Ground("over-budget")] * over_budget + gaps
     if unusable:

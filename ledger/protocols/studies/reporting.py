@@ -62,7 +62,7 @@ def report_of(study: Study, results: Results, digest: str) -> StudyReport:
 
 def caveats_of(study: Study, results: Results, report: StudyReport) -> list[str]:
     """What is said before a study's conclusion, wherever that is shown."""
-    is_over = study.budget is not None and _is_overspent(study.budget, results.cells)
+    is_over = is_overspent(study.budget, results.cells)
     labels = {
         "post hoc": report.post_hoc,
         "synthetic": study.synthetic,
@@ -87,22 +87,29 @@ def _currency(rows: Sequence[Row]) -> str | None:
     return currencies.pop() if len(currencies) == 1 else None
 
 
-def _spending(budget: Budget, rows: Sequence[Row]) -> Iterator[tuple[Amount | None, Fraction]]:
-    """Each limit, after what was spent against it, if that is known."""
+def _spending(budget: Budget, rows: Sequence[Row]) -> Iterator[tuple[list[Fraction | None], Fraction]]:
+    """Each limit, after what each cell spent against it, where that is known."""
+    ran = [row for row in rows if row.basis != "none"]
+    # A harness that logged no call at all may have made any number. One that logs them made none here.
+    logging = {row.arm for row in ran if row.basis == "run" and row.model_calls}
+    calling = [row for row in ran if row.model_calls or row.basis != "run" or row.arm not in logging]
     for field in ("model_calls", "tokens", "seconds", "cost"):
         if (limit := getattr(budget, field)) is not None:
-            is_comparable = field != "cost" or _currency(rows) == budget.currency
-            yield _sum(rows, field) if is_comparable else None, exact(limit)
+            figures = [
+                None if field == "cost" and row.currency != budget.currency else getattr(row, field)
+                for row in (ran if field == "seconds" else calling)
+            ]
+            yield [None if figure is None else exact(figure) for figure in figures], exact(limit)
 
 
 def _is_within(budget: Budget, rows: Sequence[Row]) -> bool:
-    return all(row.basis == "none" for row in rows) or all(
-        spent is not None and spent <= limit for spent, limit in _spending(budget, rows)
-    )
+    return not is_overspent(budget, rows) and all(None not in spent for spent, _ in _spending(budget, rows))
 
 
-def _is_overspent(budget: Budget, rows: Sequence[Row]) -> bool:
-    return any(spent is not None and spent > limit for spent, limit in _spending(budget, rows))
+def is_overspent(budget: Budget | None, rows: Sequence[Row]) -> bool:
+    """What is known to have been spent is too much already."""
+    limits = () if budget is None else _spending(budget, rows)
+    return any(sum(filter(None, spent)) > limit for spent, limit in limits)
 
 
 def _summary(rows: Sequence[Row], outcomes: Sequence[State]) -> ArmSummary:

@@ -193,8 +193,10 @@ class Study(Record, frozen=True, kw_only=True, dict=True, tag_field="kind", tag=
         rule, once = self.rule, (self.trials, self.max_attempts) == (1, 1)
         needs = {"scoring without groups": not self.scoring.groups}
         if isinstance(rule, RealityGate | Baseline):
-            pinned = self.synthetic or all(is_pinned(system_of(arm)) for arm in self.arms)
-            needs["systems with weights or a revision that cannot change, and no alias"] = pinned
+            pinned = self.synthetic or all(
+                is_pinned(own) or is_pinned(own, local=True) for own in map(system_of, self.arms)
+            )
+            needs["systems with weights, or with a revision that cannot change and no alias"] = pinned
         if isinstance(rule, RealityGate):
             needs["one arm, one trial and one attempt"] = once and len(self.arms) == 1
             needs[f"at most {rule.max_tasks} tasks"] = len(self.tasks) <= rule.max_tasks
